@@ -126,7 +126,13 @@ class Fitter:
         wire = f'(net "{net}" (wire (path {track["layer"]} {round(track["width"] * 9_000)} {path})))'
         loose = step("sch_disconnect_pins", pins=[f"{first}.1", f"{second}.1"])
         spare = [
-            step("sch_add_symbol", symbol="Device:R", ref=f"NEW{n}", at=[600 + 20 * n, 20 * n], sheet=sheet)
+            step(
+                "sch_add_symbol",
+                symbol="Device:R",
+                ref=f"NEW{n}",
+                at=[7.62 * n, 5.08 + 2.54 * n],
+                sheet=sheet,
+            )
             for n in (1, 2)
         ]
         spare = [step("kicad_invoke", steps=spare)]
@@ -162,7 +168,7 @@ class Fitter:
             "sch_swap_units": {"units": _UNITS.get(self._project.stem)},
             "sch_assign_footprint": {"refs": self.refs, "footprint": "Resistor_SMD:R_0603_1608Metric"},
             "sch_get_sheet_pins": {"sheet": self.last_sheet},
-            "sim_assign_model": {"refs": first, "model": "D", "pins": {"A": "1", "K": "2"}},
+            "sim_assign_model": {"refs": first, "model": "D", "pins": {"1": "A", "2": "K"}},
         }
         on_coupon = {
             "pcb_add_thermal_vias": {"pads": "XC1"},

@@ -1,9 +1,11 @@
 """A board. Nets and layers go by name, since their numbers differ between KiCad versions."""
 
 import math
+import re
 from collections.abc import Collection, Iterable
 
 from kiwright.base.errors import InvalidArgument, choose, unknown
+from kiwright.base.units import NM_PER_MM
 from kiwright.geometry.curves import Arc
 from kiwright.geometry.plane import Box, Point
 from kiwright.model.dialect import PCB_NETS_BY_NAME, stamp
@@ -17,6 +19,14 @@ from kiwright.sexpr import Document, Node, memoized
 HEADER = frozenset(
     ["version", "generator", "generator_version", "general", "paper", "title_block", "layers", "setup"]
 ) | {"property", "variants", "net", "embedded_fonts", "embedded_files"}
+WIRING = ("segment", "arc", "via")
+# Most of a board is wiring. As KiCad spells it, it is read from its bytes several times sooner than parsed.
+_PLAIN_SEGMENT = re.compile(
+    rb'\(segment\s+\(start # #\)\s+\(end # #\)\s+\(width #\)\s+\(layer "([\w.]+)"\)'.replace(
+        b"#", rb"(-?\d{1,4}(?:\.\d+)?)"
+    )
+)
+_PLAIN_NET = re.compile(rb'\(net (?:(\d+)|"([^"\\]+)")\)')
 
 
 class Track(Item):
@@ -26,12 +36,11 @@ class Track(Item):
 
     @property
     def layer(self) -> str:
-        listed = self.node.child("layer", "layers")
-        return listed.atom() if listed else ""
+        return self._course()[3]
 
     @property
     def start(self) -> Point:
-        return self.point("start")
+        return self._course()[0]
 
     @property
     def mid(self) -> Point | None:
@@ -39,11 +48,19 @@ class Track(Item):
 
     @property
     def end(self) -> Point:
-        return self.point("end")
+        return self._course()[1]
 
     @property
     def width(self) -> int:
-        return self.length("width")
+        return self._course()[2]
+
+    @memoized
+    def _course(self) -> tuple[Point, Point, int, str]:
+        if plain := self.node.origin and _PLAIN_SEGMENT.match(self.node.to_bytes()):
+            x1, y1, x2, y2, width = (round(float(number) * NM_PER_MM) for number in plain.groups()[:5])
+            return Point(x1, y1), Point(x2, y2), width, plain[6].decode()
+        listed = self.node.child("layer", "layers")
+        return self.point("start"), self.point("end"), self.length("width"), listed.atom() if listed else ""
 
     @property
     @memoized
@@ -176,7 +193,9 @@ class Board:
 
     def net_of(self, item: Item) -> str:
         """The name of the net of a track, via, zone or shape; empty when it has none."""
-        net = item.node.values("net")
+        held = item.node
+        plain = _PLAIN_NET.search(held.to_bytes()) if held.head in WIRING and held.origin else None
+        net = [(plain[1] or plain[2]).decode(errors="replace")] if plain else held.values("net")
         return plain_net_name(self.stored_net_names.get(net[-1], net[-1])) if net else ""
 
     @property

@@ -128,14 +128,16 @@ class Footprint(Item):
     def drawn_on(self, *layers: str) -> list[list[Point]]:
         """Its shapes on these layers, as runs of points on the board."""
         pose = self.pose
-        shapes = (s for s in self.node.children(*FOOTPRINT_SHAPES) if s.value("layer") in layers)
-        return [[pose.to_world(point) for point in shape_points(shape)] for shape in shapes]
+        return [[pose.to_world(point) for point in shape_points(shape)] for shape in self._shapes_on(layers)]
 
     def own_box(self, *layers: str) -> Box | None:
         """Around its shapes on these layers, in its own coordinates."""
-        shapes = (s for s in self.node.children(*FOOTPRINT_SHAPES) if s.value("layer") in layers)
-        points = [point for shape in shapes for point in shape_points(shape)]
+        points = [point for shape in self._shapes_on(layers) for point in shape_points(shape)]
         return Box.around(points) if points else None
+
+    def _shapes_on(self, layers: tuple[str, ...]) -> list[Node]:
+        names, shapes = [layer.encode() for layer in layers], self.node.children(*FOOTPRINT_SHAPES)
+        return [one for one in shapes if any(map(one.may_hold, names)) and one.value("layer") in layers]
 
     @property
     @memoized

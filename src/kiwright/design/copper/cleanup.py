@@ -8,10 +8,10 @@ import shapely
 
 from kiwright.base.jsonio import Json, present
 from kiwright.design.copper.network import Network, keeping_connections
-from kiwright.design.copper.rework import is_idle_via, remove_copper, some_ids, stays_joined
+from kiwright.design.copper.rework import remove_copper, some_ids
 from kiwright.design.pcb.delete import delete_items
 from kiwright.geometry.plane import Point
-from kiwright.model.board import Board, Track
+from kiwright.model.board import WIRING, Board, Track
 from kiwright.model.items import Item
 from kiwright.sexpr import Node
 
@@ -33,7 +33,7 @@ def clean(board: Board, nets: list[str], dangling: bool) -> Json:
             free = {
                 held: None
                 for held, item in items.items()
-                if held.head in ("segment", "arc", "via") and not item.locked and item.id not in grouped
+                if held.head in WIRING and not item.locked and item.id not in grouped
             }
             merged += [items[held] for held in _drop_redundant(network, free, done)]
             removed += [items[held] for held in _drop_dangling(network, free, done)] if dangling else []
@@ -75,7 +75,7 @@ def _drop_dangling(network: Network, free: Collection[Node], done: Counter[str])
         held = queue.pop()
         if held not in network.items or held not in free:
             continue
-        if is_idle_via(network, held) if held.head == "via" else _dangles(network, Track(held)):
+        if network.is_idle_via(held) if held.head == "via" else _dangles(network, Track(held)):
             queue += network.touching[held]
             gone.append(held)
             network.remove(held)
@@ -84,7 +84,7 @@ def _drop_dangling(network: Network, free: Collection[Node], done: Counter[str])
 
 
 def _dangles(network: Network, track: Track) -> bool:
-    return _has_loose_end(network, track) and stays_joined(network, track.node)
+    return _has_loose_end(network, track) and network.stays_joined(track.node)
 
 
 def _has_loose_end(network: Network, track: Track) -> bool:

@@ -3,48 +3,31 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-import shapely
-
 from kiwright.base.errors import InvalidArgument, unknown
 from kiwright.base.jsonio import Json, present
 from kiwright.base.units import mm
 from kiwright.design.copper.obstacles import Copper, Obstacle
 from kiwright.design.copper.rules import Rules, Subject, ViaSize
-from kiwright.design.copper.shapes import Shape
 from kiwright.design.copper.space import Space
 from kiwright.design.copper.writer import CopperWriter, ViaType
 from kiwright.design.copper.zones import copper_layers
+from kiwright.design.pcb.selection import name_of, pads_named
 from kiwright.geometry.curves import Arc
 from kiwright.geometry.plane import Point
 from kiwright.model.board import Board
 from kiwright.model.draft import Draft
-from kiwright.model.footprint import Pad
-from kiwright.model.nets import choose_pin_numbers, split_pin
 
 _IDS_SHOWN = 8
-
-
-def find_pads(board: Board, text: str) -> list[Pad]:
-    """The pads that REF.PIN means, or all of a footprint's for a bare REF."""
-    ref, pin = split_pin(text, (one.ref for one in board.footprints))
-    pads = board.footprint(ref).pads
-    if not pads:
-        raise unknown("pad", text, [], "That footprint has none.")
-    names = [(pad.number, pad.node.value("pinfunction")) for pad in pads]
-    numbers = choose_pin_numbers(ref, pin, names) if pin else None
-    return [pad for pad in pads if numbers is None or pad.number in numbers]
-
-
-def pad_name(pad: Pad) -> str:
-    return f"{pad.footprint.ref}.{pad.number}"
 
 
 def locate(board: Board, place: Point | str) -> Point:
     if not isinstance(place, str):
         return place
-    pads = find_pads(board, place)
+    pads = pads_named(board, place)
+    if not pads:
+        raise unknown("pad", place, [], "That footprint has none.")
     if len({pad.number for pad in pads}) > 1:
-        raise InvalidArgument(f"{place} is {len(pads)} pads.", f"Name one, such as {pad_name(pads[0])}.")
+        raise InvalidArgument(f"{place} is {len(pads)} pads.", f"Name one, such as {name_of(pads[0])}.")
     return max(pads, key=lambda pad: pad.size.x * pad.size.y).position
 
 
@@ -175,9 +158,8 @@ def _commit(draft: Draft, space: Space, coppers: list[Copper], ignore_clearance:
 
 
 def _under(space: Space, point: Point, layer: str | None) -> list[Obstacle]:
-    spot = Shape(shapely.Point(point))
     found = (one for one in space.near((*point, *point), 0) if one.role == "copper")
-    return [one for one in found if (not layer or layer in one.layers) and one.shape.gap(spot) <= 0]
+    return [one for one in found if (not layer or layer in one.layers) and one.shape.holds(point)]
 
 
 def _net_under(ends: list[list[Obstacle]]) -> str:

@@ -61,6 +61,24 @@ class Network:
         end = Shape(shapely.Point(point), own.shape.radius)
         return [one for one in self.touching[held] if any(p.shape.gap(end) <= 0 for p in self.pieces[one])]
 
+    def is_idle_via(self, via: Node) -> bool:
+        """Whether it joins no two layers, and what it touches stays joined without it."""
+        others = list(self.touching[via])
+        shared = set.intersection(*(self.layers_of(one) for one in others)) if others else {""}
+        if not shared or any(one.head in ("zone", "via") for one in others):
+            return False
+        # A via in a plated pad may be there to carry heat or current.
+        return not any(len(self.layers_of(one)) > 1 for one in others) and self.stays_joined(via)
+
+    def stays_joined(self, held: Node) -> bool:
+        """Whether its neighbours reach each other without it, and without a pour."""
+        others = set(self.touching[held])
+        for found in self.reached(next(iter(others)), without=[held]) if others else ():
+            others.discard(found)
+            if not others:
+                break
+        return not others
+
     def remove(self, held: Node) -> None:
         for other in self.touching.pop(held):
             del self.touching[other][held]

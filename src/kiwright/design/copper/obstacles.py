@@ -9,18 +9,18 @@ from kiwright.design.copper import shapes
 from kiwright.design.copper.rules import Subject, ViaSize
 from kiwright.design.copper.shapes import Shape
 from kiwright.design.copper.writer import CopperWriter, ViaType
-from kiwright.design.pcb.connectivity import wiring_pieces
+from kiwright.design.pcb.rough import LAYERS_THAT_MATTER
 from kiwright.geometry.curves import arc_points
 from kiwright.geometry.plane import Point, Pose
-from kiwright.model.board import Board, Zone
+from kiwright.model.board import WIRING, Board, Via, Zone
 from kiwright.model.footprint import Footprint, Pad
 from kiwright.model.items import Item
 from kiwright.model.shapes import BOARD_SHAPES, FOOTPRINT_SHAPES
 from kiwright.sexpr import Node
 
-_TEXTS = ("gr_text", "fp_text", "property", "gr_text_box", "fp_text_box")
 # In square nanometres. A pour this small stands in for a track, and one via can cut it in two.
 _SMALL_POUR = 40e12
+_DRAWN = {*BOARD_SHAPES, *FOOTPRINT_SHAPES, *shapes.TEXTS}
 _MASKS = {"F.Mask": "F.Cu", "B.Mask": "B.Cu"}
 
 
@@ -37,8 +37,7 @@ class Copper(NamedTuple):
 
     @classmethod
     def track(cls, net: str, layer: str, width: int, *points: Point) -> "Copper":
-        line = arc_points(*points) if len(points) == 3 else points
-        core = shapely.LineString(line) if len(set(line)) > 1 else shapely.Point(line[0])
+        core = shapes.line_through(arc_points(*points) if len(points) == 3 else list(points))
         return cls(Subject("Track", net), (layer,), Shape(core, width / 2), None, points)
 
     @classmethod
@@ -91,6 +90,13 @@ class Obstacle(NamedTuple):
         return f"the hole of {name}" if self.role == "hole" else name
 
 
+def copper_of_item(board: Board, held: Node) -> list[Copper]:
+    """A track, via, text or shape, as copper to be checked. A via has its hole."""
+    hole = shapes.via_hole(Via(held)) if held.head == "via" else None
+    found = obstacles_of(board, held, board.copper_layers)
+    return [Copper(one.subject, one.layers, one.shape, hole) for one in found if one.role == "copper"]
+
+
 def obstacles_of(board: Board, held: Node, layers: list[str]) -> list[Obstacle]:
     if held.head != "footprint":
         return list(_obstacles(board, held, layers, None))
@@ -112,21 +118,21 @@ def _obstacles(board: Board, held: Node, layers: list[str], owner: Footprint | N
         yield from (Obstacle("copper", *piece) for piece in shapes.pad_pieces(pad, layers))
         if hole := shapes.hole_shape(pad):
             yield Obstacle("hole", pad, shapes.pad_subject(pad), every, hole)
-    elif held.head in ("segment", "arc", "via"):
-        (piece,) = wiring_pieces(board, [Item(held)])
+    elif held.head in WIRING:
+        (piece,) = shapes.wiring_pieces(board, [Item(held)])
         yield Obstacle("copper", *piece)
         if held.head == "via":
-            yield Obstacle("hole", *piece[:3], Shape(piece.shape.core, piece.item.length("drill") / 2))
+            yield Obstacle("hole", *piece[:3], shapes.via_hole(Via(held)))
     elif held.head == "zone":
         zone = Zone(held)
         on, area = shapes.layers_among(zone.layers, layers), shapes.zone_area(zone)
         if zone.is_rule_area or area.area < _SMALL_POUR:
             subject = Subject("Zone", board.net_of(zone))
             yield Obstacle("keep-out" if zone.is_rule_area else "pour", zone, subject, on, Shape(area))
-    elif held.head in (*BOARD_SHAPES, *FOOTPRINT_SHAPES, *_TEXTS):
+    elif held.head in _DRAWN and any(map(held.may_hold, LAYERS_THAT_MATTER)):
         drawn_on = held.values("layer")[:1] or held.values("layers")
         layer = next((one for one in drawn_on if one in (*layers, *_MASKS, "Edge.Cuts", "Margin")), None)
-        is_text, pose = held.head in _TEXTS, owner.pose if owner else Pose()
+        is_text, pose = held.head in shapes.TEXTS, owner.pose if owner else Pose()
         shape = layer and (shapes.text_shape(held, pose) if is_text else shapes.graphic_shape(held, pose))
         if not layer or not shape:
             return

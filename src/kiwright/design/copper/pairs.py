@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from kiwright.base.errors import unknown
 from kiwright.base.units import nm
-from kiwright.design.copper.draw import pad_name
 from kiwright.design.copper.network import networks
 from kiwright.design.copper.rules import Rules
+from kiwright.design.pcb.selection import name_of
 from kiwright.geometry.plane import Box, Point
 from kiwright.model.board import Board
 from kiwright.model.footprint import Pad
@@ -49,7 +49,7 @@ class Port(NamedTuple):
         return Box.around([self.first.position, self.second.position]).center
 
     def __str__(self) -> str:
-        return f"{pad_name(self.first)}/{pad_name(self.second)}"
+        return f"{name_of(self.first)}/{name_of(self.second)}"
 
 
 def open_links(board: Board, nets: Nets) -> list[tuple[Port, Port]]:

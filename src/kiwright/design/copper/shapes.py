@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from kiwright.model.items import Item, read_point
 from kiwright.model.shapes import BOARD_SHAPES, FOOTPRINT_SHAPES, polygon_points, shape_points
 from kiwright.sexpr import Node, memoized
 
-_TEXTS = ("gr_text", "fp_text", "property", "gr_text_box", "fp_text_box")
+TEXTS = ("gr_text", "fp_text", "property", "gr_text_box", "fp_text_box")
 _CORNERS = {"top_left": (-1, -1), "top_right": (1, -1), "bottom_right": (1, 1), "bottom_left": (-1, 1)}
 
 
@@ -38,6 +39,9 @@ class Shape(NamedTuple):
             return self.core
         steps = math.ceil(math.pi / 4 / math.acos(max(0.0, 1 - TOLERANCE / abs(reach))))
         return self.core.buffer(reach, quad_segs=max(2, steps))
+
+    def holds(self, point: Point) -> bool:
+        return bool(self.core.distance(shapely.Point(point)) <= self.radius)
 
     def gap(self, other: "Shape") -> float:
         """0 or less where they touch."""
@@ -63,13 +67,16 @@ class KeepOut(NamedTuple):
 
 def layers_among(written: Iterable[str], layers: Iterable[str]) -> tuple[str, ...]:
     """Those of `layers` that names such as F.Cu, *.Cu and F&B.Cu stand for."""
-    named = set(written)
+    return _layers_among(tuple(written), tuple(layers))
 
+
+@lru_cache(1024)
+def _layers_among(written: tuple[str, ...], layers: tuple[str, ...]) -> tuple[str, ...]:
     def spellings(layer: str) -> set[str]:
         side, _, kind = layer.partition(".")
         return {layer, f"*.{kind}", f"F&B.{kind}" if side in ("F", "B") else f"*In.{kind}"}
 
-    return tuple(layer for layer in layers if named & spellings(layer))
+    return tuple(layer for layer in layers if not spellings(layer).isdisjoint(written))
 
 
 def copper_pieces(board: Board) -> list[Piece]:
@@ -78,11 +85,24 @@ def copper_pieces(board: Board) -> list[Piece]:
     pieces = [
         piece for footprint in board.footprints for pad in footprint.pads for piece in pad_pieces(pad, layers)
     ]
-    pieces += [Piece(t, Subject("Track", board.net_of(t)), (t.layer,), track_shape(t)) for t in board.tracks]
-    pieces += [
-        Piece(v, Subject("Via", board.net_of(v)), via_layers(v, layers), via_shape(v)) for v in board.vias
-    ]
-    return pieces + drawn_pieces(board, layers)
+    return pieces + wiring_pieces(board, [*board.tracks, *board.vias]) + drawn_pieces(board, layers)
+
+
+def wiring_pieces(board: Board, items: Iterable[Item]) -> list[Piece]:
+    """Of the tracks, vias and shapes among these."""
+    layers, pieces = board.copper_layers, []
+    for item in items:
+        held, net = item.node, board.net_of(item)
+        if held.head in ("segment", "arc"):
+            track = Track(held)
+            pieces.append(Piece(track, Subject("Track", net), (track.layer,), track_shape(track)))
+        elif held.head == "via":
+            via = Via(held)
+            pieces.append(Piece(via, Subject("Via", net), via_layers(via, layers), via_shape(via)))
+        elif held.head in BOARD_SHAPES and (shape := graphic_shape(held, Pose())):
+            on = tuple(held.values("layer") or held.values("layers"))
+            pieces.append(Piece(item, Subject("Graphic", net), on, shape))
+    return pieces
 
 
 def hole_pieces(board: Board) -> list[Piece]:
@@ -91,21 +111,23 @@ def hole_pieces(board: Board) -> list[Piece]:
     pads = (pad for footprint in board.footprints for pad in footprint.pads)
     pieces = [Piece(pad, pad_subject(pad), tuple(layers), hole) for pad in pads if (hole := hole_shape(pad))]
     for via in board.vias:
-        hole = Shape(shapely.Point(via.pose.at), via.length("drill") / 2)
-        pieces.append(Piece(via, Subject("Via", board.net_of(via)), via_layers(via, layers), hole))
+        pieces.append(Piece(via, Subject("Via", board.net_of(via)), via_layers(via, layers), via_hole(via)))
     return pieces
 
 
 def drawn_pieces(board: Board, layers: Iterable[str]) -> list[Piece]:
     """The graphics and visible text on these layers, those of footprints included."""
     wanted, pieces = set(layers), []
+    names = {layer.rpartition(".")[2].encode() for layer in wanted}
     for owner in (board.node, *board.node.children("footprint")):
         footprint = Footprint(owner) if owner.parent else None
-        for held in owner.children(*BOARD_SHAPES, *FOOTPRINT_SHAPES, *_TEXTS):
-            if not (on := wanted.intersection(held.values("layer")[:1] or held.values("layers"))):
+        for held in owner.children(*BOARD_SHAPES, *FOOTPRINT_SHAPES, *TEXTS):
+            if not any(map(held.may_hold, names)) or not (
+                on := wanted.intersection(held.values("layer")[:1] or held.values("layers"))
+            ):
                 continue
             pose, ref = (footprint.pose, footprint.ref) if footprint else (Pose(), "")
-            is_text = held.head in _TEXTS
+            is_text = held.head in TEXTS
             if shape := text_shape(held, pose) if is_text else graphic_shape(held, pose):
                 subject = Subject("Text" if is_text else "Graphic", board.net_of(Item(held)), ref=ref)
                 pieces.append(Piece(Item(held), subject, tuple(sorted(on)), shape))
@@ -114,18 +136,13 @@ def drawn_pieces(board: Board, layers: Iterable[str]) -> list[Piece]:
 
 def keep_outs(board: Board) -> list[KeepOut]:
     """The rule areas that forbid something, those of footprints included."""
-    found = []
-    for owner in (board.node, *board.node.children("footprint")):
-        for zone in map(Zone, owner.children("zone")):
-            rules = zone.node.child("keepout")
-            forbids = frozenset(
-                r.head for r in (rules.children() if rules else []) if r.atom() == "not_allowed"
-            )
-            if forbids:
-                found.append(
-                    KeepOut(zone, layers_among(zone.layers, board.copper_layers), zone_area(zone), forbids)
-                )
-    return found
+    owners = (board.node, *(one for one in board.node.children("footprint") if one.may_hold(b"keepout")))
+    return [
+        KeepOut(zone, layers_among(zone.layers, board.copper_layers), zone_area(zone), zone.forbids)
+        for owner in owners
+        for zone in map(Zone, owner.children("zone"))
+        if zone.forbids
+    ]
 
 
 def zone_area(zone: Zone) -> BaseGeometry:
@@ -183,17 +200,15 @@ def pad_shape(pad: Pad, layer: str = "F.Cu") -> Shape:
 
 
 def hole_shape(pad: Pad) -> Shape | None:
-    drill = pad.node.child("drill")
-    sizes = [float(atom) * 1e6 for atom in drill.atoms if atom != "oval"] if drill else []
-    if not any(sizes) or "thru_hole" not in pad.type:
+    if not (drill := pad.drill) or "thru_hole" not in pad.type:
         return None
-    core, radius = _rounded(sizes[0], sizes[-1], min(sizes) / 2)
+    core, radius = _rounded(*drill, min(drill) / 2)
     return Shape(_placed(core, Pose(pad.position, pad.pose.angle)), radius)
 
 
 def track_shape(track: Track) -> Shape:
     points = arc_points(track.start, track.mid, track.end) if track.mid else [track.start, track.end]
-    return Shape(_line(points), track.width / 2)
+    return Shape(line_through(points), track.width / 2)
 
 
 def via_shape(via: Via) -> Shape:
@@ -201,6 +216,10 @@ def via_shape(via: Via) -> Shape:
     stack = via.node.child("padstack")
     sizes = [Item(held).length("size") for held in (via.node, *(stack.children("layer") if stack else []))]
     return Shape(shapely.Point(via.pose.at), max(sizes) / 2)
+
+
+def via_hole(via: Via) -> Shape:
+    return Shape(shapely.Point(via.pose.at), via.length("drill") / 2)
 
 
 def via_layers(via: Via, copper_layers: list[str]) -> tuple[str, ...]:
@@ -221,7 +240,7 @@ def graphic_shape(held: Node, pose: Pose) -> Shape | None:
     is_filled = (
         len(points) > 3 and points[0] == points[-1] and held.value("fill", implied) not in ("no", "none")
     )
-    return Shape(_filled(points) if is_filled else _line(points), max(width, 0) / 2)
+    return Shape(_filled(points) if is_filled else line_through(points), max(width, 0) / 2)
 
 
 def text_shape(held: Node, owner: Pose) -> Shape | None:
@@ -289,13 +308,13 @@ def _placed(geometry: BaseGeometry, pose: Pose) -> BaseGeometry:
     return affinity.affine_transform(geometry, [cos, sin, -sin, cos, *pose.at])
 
 
-def _line(points: list[Point]) -> BaseGeometry:
+def line_through(points: list[Point]) -> BaseGeometry:
     return shapely.LineString(points) if len(set(points)) > 1 else shapely.Point(points[0])
 
 
 def _filled(points: list[Point]) -> BaseGeometry:
     if len(set(points)) < 3:
-        return _line(points) if points else shapely.Polygon()
+        return line_through(points) if points else shapely.Polygon()
     return _valid(shapely.Polygon(points))
 
 

@@ -21,9 +21,10 @@ from kiwright.design.copper.reach import largest_clearance
 from kiwright.design.copper.rules import Rules, Subject
 from kiwright.design.copper.shapes import Shape
 from kiwright.design.pcb.outline import find_outline
+from kiwright.design.pcb.rough import copper_box
 from kiwright.geometry.curves import TOLERANCE
 from kiwright.geometry.plane import Point
-from kiwright.model.board import HEADER, Track
+from kiwright.model.board import HEADER
 from kiwright.model.footprint import Footprint, Pad
 from kiwright.model.items import Item
 from kiwright.model.project import Design
@@ -33,9 +34,8 @@ from kiwright.sexpr import Node
 EPSILON = 500
 _Bounds = tuple[float, float, float, float]
 _NOWHERE = (math.inf, math.inf, -math.inf, -math.inf)
-# By the hash of an item's text, so that a call need not parse what lies far from its work.
-_KNOWN_BOUNDS: dict[int, _Bounds] = {}
-_MOST_KNOWN = 400_000
+# Of a part with more obstacles than this, only the near ones are given.
+_FEW = 6
 
 
 class Hit(NamedTuple):
@@ -50,6 +50,8 @@ class Hit(NamedTuple):
 
     def __str__(self) -> str:
         where = f"at [{mm(self.at.x, 3)}, {mm(self.at.y, 3)}]"
+        if self.gap == -math.inf:
+            return f"lie outside the board at {self.at.in_mm()}"
         if self.gap <= 0:
             return f"{'short to' if self.is_short else 'run into'} {self.obstacle} {where}"
         return f"pass {mm(self.gap, 3)} mm from {self.obstacle} {where}; {mm(self.needed, 3)} mm is needed"
@@ -71,9 +73,8 @@ class Space:
         self._obstacles: dict[int, list[Obstacle]] = {}
         self._taken: set[Node] = set()
         self._needs: dict[object, tuple[float, float]] = {}
-        if len(_KNOWN_BOUNDS) > _MOST_KNOWN:
-            _KNOWN_BOUNDS.clear()
-        self._bounds = np.array([*map(self._bounds_of, range(len(self._held))), _NOWHERE]).T.copy()
+        self._boxes: dict[int, np.ndarray] = {}
+        self._bounds = np.array([*map(self._bounds_of, range(len(self._held))), _NOWHERE], float).T.copy()
 
     def add(self, *added: Copper) -> None:
         for copper in added:
@@ -104,13 +105,14 @@ class Space:
     def near(self, bounds: _Bounds, reach: float | None = None) -> Iterator[Obstacle]:
         """All that may matter to copper within these bounds, and perhaps more."""
         reach = self._reach if reach is None else reach
-        left, top, right, bottom = bounds[0] - reach, bounds[1] - reach, bounds[2] + reach, bounds[3] + reach
-        lefts, tops, rights, bottoms = self._bounds
-        for index in np.flatnonzero(
-            (lefts <= right) & (rights >= left) & (tops <= bottom) & (bottoms >= top)
-        ).tolist():
+        window = bounds[0] - reach, bounds[1] - reach, bounds[2] + reach, bounds[3] + reach
+        for index in _meeting(self._bounds, window):
             if self._held[index] not in self._taken:
-                yield from self._obstacles_of(index)
+                found = self._obstacles_of(index)
+                if len(found) > _FEW and index not in self._boxes:
+                    self._boxes[index] = np.array([_around([one]) for one in found]).T
+                is_many = index in self._boxes
+                yield from (found[one] for one in _meeting(self._boxes[index], window)) if is_many else found
 
     def hit(
         self, copper: Copper, *, tidy: bool = False, apart: bool = False, instead_of: Collection[Node] = ()
@@ -156,8 +158,7 @@ class Space:
             ):
                 raise Conflict(f"A custom rule forbids this {kind}.", "See rules_list_custom.")
             if hit := self.hit(copper):
-                action = f"lie outside the board at {hit.at.in_mm()}" if hit.gap == -math.inf else str(hit)
-                violations.append(f"The {net} {kind} would {action}.")
+                violations.append(f"The {net} {kind} would {hit}.")
                 if hit.is_short or not ignore_clearance:
                     raise Conflict(f"{violations[-1]} Nothing was written.", self._remedy(hit), **_named(hit))
             self.add(copper)
@@ -249,12 +250,8 @@ class Space:
         held = self._held[index]
         assert held
         if held.memo is None or "bounds" not in held.memo:
-            # A zone's fill is most of a file, and no part of its outline.
-            parts = held.children("polygon", "keepout") if held.head == "zone" else [held]
-            key = hash(tuple(map(Node.to_bytes, parts)))
-            if key not in _KNOWN_BOUNDS:
-                _KNOWN_BOUNDS[key] = _quick_bounds(held) or _around(self._obstacles_of(index))
-            held.memo = (held.memo or {}) | {"bounds": _KNOWN_BOUNDS[key]}
+            box = copper_box(held) or _around(self._obstacles_of(index))
+            held.memo = (held.memo or {}) | {"bounds": box}
         bounds: _Bounds = held.memo["bounds"]
         return bounds
 
@@ -275,13 +272,12 @@ def _ties(item: Item, net: str) -> bool:
     return bool(is_tie) and any(pad.net == net for pad in Footprint(owner).pads)
 
 
-def _quick_bounds(held: Node) -> _Bounds | None:
-    """Most items are plain segments, whose bounds need no shape."""
-    if held.head != "segment":
-        return None
-    track = Track(held)
-    (x1, y1), (x2, y2), half = track.start, track.end, track.width / 2
-    return min(x1, x2) - half, min(y1, y2) - half, max(x1, x2) + half, max(y1, y2) + half
+def _meeting(boxes: np.ndarray, window: _Bounds) -> list[int]:
+    (lefts, tops, rights, bottoms), (left, top, right, bottom) = boxes, window
+    found: list[int] = np.flatnonzero(
+        (lefts <= right) & (rights >= left) & (tops <= bottom) & (bottoms >= top)
+    ).tolist()
+    return found
 
 
 def _around(things: Iterable[Obstacle | Copper]) -> _Bounds:

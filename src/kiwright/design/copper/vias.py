@@ -11,12 +11,13 @@ from kiwright.base.errors import Conflict, InvalidArgument, LimitExceeded, NotFo
 from kiwright.base.jsonio import Json, present
 from kiwright.base.units import mm, nm
 from kiwright.design.copper import shapes
-from kiwright.design.copper.draw import checked_via, find_pads, pad_name, write_all
+from kiwright.design.copper.draw import checked_via, write_all
 from kiwright.design.copper.network import networks
 from kiwright.design.copper.obstacles import Copper
 from kiwright.design.copper.rules import Subject, ViaSize
 from kiwright.design.copper.space import Space
 from kiwright.design.pcb.outline import outline
+from kiwright.design.pcb.selection import name_of, pads_named
 from kiwright.geometry.plane import Point, Pose
 from kiwright.model.board import Board
 from kiwright.model.draft import Draft
@@ -68,7 +69,7 @@ def fan_out(
             added += escape
             served.update(joined)
         else:
-            failed.append(pad_name(pad))
+            failed.append(name_of(pad))
     write_all(draft, added)
     return {"vias": len(added) // 2} | present(
         no_room=failed[:20], more_without_room=len(failed[20:]) or None
@@ -246,14 +247,14 @@ def thermal_vias(draft: Draft, names: Iterable[str], pitch: int, sizes: Sizes) -
     for name in names:
         pads = [
             pad
-            for pad in find_pads(space.board, name)
+            for pad in pads_named(space.board, name)
             if "hole" not in pad.type and shapes.pad_pieces(pad, space.layers)
         ]
         if not pads:
             raise NotFound(f"{name} has no surface pad.", "Name an exposed pad, such as U1.9.")
         pad = max(pads, key=lambda one: shapes.pad_pieces(one, space.layers)[0].shape.area().area)
         if not pad.net:
-            raise InvalidArgument(f"{pad_name(pad)} is on no net.", "Connect it in the schematic, and sync.")
+            raise InvalidArgument(f"{name_of(pad)} is on no net.", "Connect it in the schematic, and sync.")
         size, count = checked_via(space.rules, pad.net, *sizes), len(added)
         spots, why = _grid_in(pad, space, size, pitch), "it is smaller than a via"
         for via in (Copper.via(pad.net, spot, size, space.layers) for spot in spots):
@@ -264,7 +265,7 @@ def thermal_vias(draft: Draft, names: Iterable[str], pitch: int, sizes: Sizes) -
                 added.append(via)
         if len(added) == count:
             raise Conflict(
-                f"No via fits in {pad_name(pad)}: {why}.", "Try a smaller via, or clear what is below."
+                f"No via fits in {name_of(pad)}: {why}.", "Try a smaller via, or clear what is below."
             )
         layer = shapes.pad_pieces(pad, space.layers)[0].layers[0]
         zones = (
@@ -273,7 +274,7 @@ def thermal_vias(draft: Draft, names: Iterable[str], pitch: int, sizes: Sizes) -
             if space.board.net_of(zone) == pad.net and zone.layers != [layer]
         )
         if not any(shapes.zone_area(zone).intersects(shapely.Point(pad.position)) for zone in zones):
-            idle.append(pad_name(pad))
+            idle.append(name_of(pad))
     write_all(draft, added)
     return {"vias": len(added)} | present(blocked=blocked or None, no_zone_below=idle)
 

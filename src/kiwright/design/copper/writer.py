@@ -18,14 +18,6 @@ BEFORE_ZONES = _BEFORE_NETS | {"footprint", "segment", "arc", "via", "dimension"
 BEFORE_ZONES |= {"gr_arc", "gr_circle", "gr_rect", "gr_poly", "gr_curve"}
 
 
-def net_node(board: Board, name: str, *, named: bool = False) -> Node:
-    """The `(net ...)` of a track, via or zone or, with `named`, of a pad.
-
-    A net that the board's table lacks is added to it, spelt as given.
-    """
-    return NetTable(board).node(name, named)
-
-
 def stored_net_name(board: Board, name: str) -> str:
     """A net's name as the file spells it, with {slash} for a slash that is no sheet's."""
     return NetTable(board).spelling(name)
@@ -55,7 +47,10 @@ class NetTable:
         return self._escaped.get(name, name)
 
     def node(self, name: str, named: bool = False, respell: bool = False) -> Node:
-        """With `respell`, the name is in its stored form, which replaces the board's own."""
+        """The `(net ...)` of a track, via or zone or, with `named`, of a pad. A new net joins the table.
+
+        With `respell`, the name is in its stored form, which replaces the board's own.
+        """
         if self._by_name:
             return node("net", name if respell else self.spelling(name))
         if not name:

@@ -10,7 +10,7 @@ from kiwright.base.errors import Conflict, InvalidArgument, choose
 from kiwright.base.units import mm, nm
 from kiwright.design.copper.rules import Rules
 from kiwright.design.copper.shapes import layers_among, zone_area
-from kiwright.design.copper.writer import BEFORE_ZONES, id_node, net_node, stored_net_name
+from kiwright.design.copper.writer import BEFORE_ZONES, NetTable, id_node
 from kiwright.design.pcb.outline import JOINING_GAP, enclosed
 from kiwright.design.pcb.outline import outline as board_outline
 from kiwright.geometry.plane import Box, Point
@@ -251,9 +251,10 @@ def _part(held: Node, head: str) -> Node:
 
 
 def _net_nodes(board: Board, net: str) -> list[Node]:
+    table = NetTable(board)
     if board.version >= PCB_NETS_BY_NAME:
-        return [net_node(board, net)] if net else []
-    return [net_node(board, net), node("net_name", stored_net_name(board, net))]
+        return [table.node(net)] if net else []
+    return [table.node(net), node("net_name", table.spelling(net))]
 
 
 def _layers_node(layers: list[str]) -> Node:

@@ -4,7 +4,7 @@ import math
 
 from kiwright.base.errors import Conflict
 from kiwright.base.jsonio import Json, present
-from kiwright.design.copper.obstacles import Copper, obstacles_of
+from kiwright.design.copper.obstacles import copper_of_item
 from kiwright.design.copper.space import Space
 from kiwright.design.pcb.selection import item_box
 from kiwright.model.draft import Draft
@@ -15,14 +15,8 @@ _PRINTED = (".SilkS", ".Cu", ".Mask")
 
 def check_copper(draft: Draft, items: list[Item]) -> Json:
     """Of tracks, vias, and text and graphics on copper: refuses a short, and names what comes too close."""
-    board, layers = draft.board, draft.board.copper_layers
     loose = [one for one in items if one.node.head not in ("footprint", "zone") and one.node.parent]
-    coppers = [
-        Copper(*piece[2:])
-        for one in loose
-        for piece in obstacles_of(board, one.node, layers)
-        if piece.role == "copper"
-    ]
+    coppers = [copper for one in loose for copper in copper_of_item(draft.board, one.node)]
     if not coppers:
         return {}
     space = Space(draft)

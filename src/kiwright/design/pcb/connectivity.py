@@ -12,14 +12,11 @@ from kiwright.design.copper.rules import Subject
 from kiwright.design.copper.shapes import (
     Piece,
     Shape,
-    graphic_shape,
     pad_pieces,
-    track_shape,
-    via_layers,
-    via_shape,
+    wiring_pieces,
     zone_fills,
 )
-from kiwright.geometry.plane import Point, Pose
+from kiwright.geometry.plane import Point
 from kiwright.model.board import Board, Track, Via, Zone
 from kiwright.model.footprint import Pad
 from kiwright.model.items import Item
@@ -93,23 +90,6 @@ def open_connections(board: Board, nets: Iterable[str] | None = None) -> list[Ai
     chosen = [net for net in (items if nets is None else nets) if len(items.get(net, ())) > 1]
     known |= {net: airwires(net, net_pieces(board, net)) for net in chosen if net not in known}
     return [wire for net in chosen for wire in known[net]]
-
-
-def wiring_pieces(board: Board, items: Iterable[Item]) -> list[Piece]:
-    """Of the tracks, vias and shapes among these."""
-    layers, pieces = board.copper_layers, []
-    for item in items:
-        held, net = item.node, board.net_of(item)
-        if held.head in ("segment", "arc"):
-            track = Track(held)
-            pieces.append(Piece(track, Subject("Track", net), (track.layer,), track_shape(track)))
-        elif held.head == "via":
-            via = Via(held)
-            pieces.append(Piece(via, Subject("Via", net), via_layers(via, layers), via_shape(via)))
-        elif held.head in BOARD_SHAPES and (shape := graphic_shape(held, Pose())):
-            on = tuple(held.values("layer") or held.values("layers"))
-            pieces.append(Piece(item, Subject("Graphic", net), on, shape))
-    return pieces
 
 
 def touching(pieces: list[Piece]) -> Iterator[tuple[int, int]]:

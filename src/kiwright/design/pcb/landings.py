@@ -7,11 +7,11 @@ from kiwright.base.text import natural_key
 from kiwright.design.copper.network import networks
 from kiwright.design.copper.obstacles import Copper, obstacles_of
 from kiwright.design.copper.space import Space
+from kiwright.model.board import WIRING
 from kiwright.model.draft import Draft
 from kiwright.model.footprint import Footprint
 from kiwright.sexpr import Node
 
-_WIRING = ("segment", "arc", "via")
 _MOST_NAMED = 20
 
 
@@ -27,7 +27,7 @@ class Landings:
             for pad in (one for one in part.pads if one.net):
                 touching = found[pad.net].touching.get(pad.node, ())
                 key = (place, pad.number, pad.net)
-                self._wiring.setdefault(key, set()).update(one for one in touching if one.head in _WIRING)
+                self._wiring.setdefault(key, set()).update(one for one in touching if one.head in WIRING)
                 if any(one.head == "zone" for one in touching):
                     self._poured.add(key)
 
@@ -62,7 +62,7 @@ class Landings:
     def _in_the_way(self, parts: list[Footprint]) -> Iterator[str]:
         """The nets whose tracks or vias touch a pad of another net, or come too close to it."""
         board = self._draft.board
-        if not board.node.child(*_WIRING):
+        if not board.node.child(*WIRING):
             return
         space = Space(self._draft)
         for part in parts:
@@ -72,5 +72,5 @@ class Landings:
                 passed = {pad.node for pad in part.pads}
                 while (hit := space.hit(Copper(*piece[2:]), instead_of=passed)) and hit.obstacle.item:
                     passed.add(hit.obstacle.item.node)
-                    if hit.obstacle.item.node.head in _WIRING and hit.obstacle.subject.net:
+                    if hit.obstacle.item.node.head in WIRING and hit.obstacle.subject.net:
                         yield hit.obstacle.subject.net

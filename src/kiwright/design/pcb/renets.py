@@ -73,8 +73,8 @@ class NetMoves:
 
     def _by_pads(self, board: Board, old: str, items: list[Item]) -> tuple[dict[Node, str], bool]:
         """Where a net is split, each run of copper takes the net of the pads that it touches."""
-        from kiwright.design.copper.shapes import pad_pieces
-        from kiwright.design.pcb.connectivity import clusters, wiring_pieces
+        from kiwright.design.copper.shapes import pad_pieces, wiring_pieces
+        from kiwright.design.pcb.connectivity import clusters
 
         pads = [*self._pads[old], *(Pad(one.node) for one in items if one.node.head == "pad")]
         pieces = [piece for pad in pads for piece in pad_pieces(pad, board.copper_layers)]

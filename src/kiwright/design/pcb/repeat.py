@@ -4,12 +4,10 @@ from collections import Counter
 
 from kiwright.base.errors import InvalidArgument
 from kiwright.base.jsonio import Json, present
-from kiwright.design.copper.obstacles import Copper
-from kiwright.design.copper.shapes import Shape
+from kiwright.design.copper.obstacles import copper_of_item
 from kiwright.design.copper.space import Space
 from kiwright.design.copper.writer import NetTable
 from kiwright.design.pcb.arrange import add_items
-from kiwright.design.pcb.connectivity import wiring_pieces
 from kiwright.design.pcb.courtyards import overlaps
 from kiwright.design.pcb.delete import delete_items
 from kiwright.design.pcb.footprints import renew_ids
@@ -17,7 +15,7 @@ from kiwright.design.pcb.layers import opposite_layers
 from kiwright.design.pcb.renets import set_net
 from kiwright.design.pcb.selection import box_around, item_box, refuse_any_locked
 from kiwright.design.pcb.transform import flip_item, move_footprint, move_item
-from kiwright.model.board import Board
+from kiwright.model.board import WIRING, Board
 from kiwright.model.diff import spelled
 from kiwright.model.draft import Draft
 from kiwright.model.footprint import Footprint
@@ -127,21 +125,15 @@ def _add_what_fits(draft: Draft, copies: list[Node]) -> list[str]:
     """Returns the net of each piece that would have broken a clearance."""
     board, space = draft.board, Space(draft)
     nets = {board.net_of(Item(one)) for one in copies}
-    there = {
-        spelled(one)
-        for one in board.node.children("segment", "arc", "via")
-        if board.net_of(Item(one)) in nets
-    }
+    there = {spelled(one) for one in board.node.children(*WIRING) if board.net_of(Item(one)) in nets}
     fitting: list[Node] = []
     blocked = []
     for copy in (one for one in copies if spelled(one) not in there):
-        pieces = wiring_pieces(board, [Item(copy)])
-        hole = Shape(pieces[0].shape.core, Item(copy).length("drill") / 2) if copy.head == "via" else None
-        copper = Copper(*pieces[0][1:], hole) if pieces else None
-        if copper and space.hit(copper):
-            blocked.append(copper.subject.net)
+        coppers = copper_of_item(board, copy)
+        if any(map(space.hit, coppers)):
+            blocked.append(coppers[0].subject.net)
         else:
-            space.add(*filter(None, [copper]))
+            space.add(*coppers)
             fitting.append(copy)
     renew_ids(draft, fitting)
     add_items(board, fitting)

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from kiwright.base.jsonio import Json, present
-from kiwright.base.units import mm, nm, tidy
+from kiwright.base.units import mm, tidy
 from kiwright.design.pcb.outline import find_outline
 from kiwright.geometry.plane import Point
 from kiwright.model.board import Board, Via
@@ -34,9 +34,8 @@ def holes(board: Board) -> list[Hole]:
     found = []
     for footprint in (one for one in board.footprints if one.node.may_hold(b"thru_hole")):
         for pad in footprint.pads:
-            sizes = sorted(nm(atom) for atom in pad.node.values("drill") if atom != "oval")
-            if "thru_hole" in pad.type and any(sizes):
-                found.append(Hole(pad, sizes[0], sizes[-1] * (sizes[-1] > sizes[0])))
+            if "thru_hole" in pad.type and (drill := pad.drill):
+                found.append(Hole(pad, min(drill), max(drill) * (drill.x != drill.y)))
     return found + [Hole(via, via.length("drill")) for via in board.vias]
 
 

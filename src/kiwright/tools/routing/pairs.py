@@ -63,10 +63,10 @@ def pcb_tune_length(
     Both nets of a differential pair are tuned together, and stay coupled.
     """
     from kiwright.design.copper.meanders import Style
-    from kiwright.design.copper.rework import find_nets
     from kiwright.design.copper.tuning import tune_lengths
+    from kiwright.design.pcb.selection import nets_named
 
-    return tune_lengths(ctx.kicad, ctx.draft, find_nets(ctx.board, nets), length, Style(amplitude, spacing))
+    return tune_lengths(ctx.kicad, ctx.draft, nets_named(ctx.board, nets), length, Style(amplitude, spacing))
 
 
 @tool(

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from kiwright.base.errors import NotFound
 from kiwright.base.jsonio import Json, present
 from kiwright.runtime.arguments import about
 from kiwright.runtime.context import Editor, Reader
 from kiwright.runtime.registry import tool
 from kiwright.runtime.tiers import Category, Tier
+from kiwright.tools.pcb.arguments import File, read_file
 
 
 @tool(
@@ -34,16 +34,13 @@ def export_specctra_dsn(ctx: Reader) -> Json:
 )
 def pcb_import_specctra_session(
     ctx: Editor,
-    file: Annotated[str, about("From the project's folder")],
+    file: File,
     replace: Annotated[bool, about("Remove the routed nets' other unlocked copper")] = False,
 ) -> Json:
     """Add the tracks and vias of a Specctra SES file. Copper that it does not mention stays."""
     from kiwright.design.specctra.session import import_session
 
-    blob = ctx.project.read(file)
-    if blob is None:
-        raise NotFound(f"There is no file {file}.", "Give its path from the project's folder.")
-    return import_session(ctx.draft, blob.data, blob.name, replace)
+    return import_session(ctx.draft, read_file(ctx, file), file, replace)
 
 
 @tool(tier=Tier.WRITE, categories={Category.ROUTING}, keywords="external, java, autorouter")

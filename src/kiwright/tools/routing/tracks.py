@@ -165,7 +165,8 @@ def pcb_set_track_layer(
 ) -> Json:
     """Move tracks to another copper layer, adding and removing vias so that they stay connected."""
     from kiwright.design.copper.draw import one_layer
-    from kiwright.design.copper.rework import select, set_layer
+    from kiwright.design.copper.layer_change import set_layer
+    from kiwright.design.copper.rework import select
 
     board = ctx.board
     return set_layer(
@@ -181,7 +182,7 @@ def pcb_set_track_layer(
 def pcb_clean_tracks(ctx: Editor, nets: Names | None = None, dangling: bool = True) -> Json:
     """Merge collinear tracks, and remove duplicate and dangling tracks and vias. No connection is lost."""
     from kiwright.design.copper.cleanup import clean
-    from kiwright.design.copper.rework import find_nets
+    from kiwright.design.pcb.selection import nets_named
 
     board = ctx.board
-    return clean(board, find_nets(board, nets) if nets else board.net_names, dangling)
+    return clean(board, nets_named(board, nets) if nets else board.net_names, dangling)

@@ -26,15 +26,14 @@ def pcb_fan_out(
     within: Size = nm(2),
 ) -> Json:
     """Give surface pads a short track to a via beside them. By default, those that a plane lies under."""
-    from kiwright.design.copper.draw import find_pads
-    from kiwright.design.copper.rework import find_nets
     from kiwright.design.copper.vias import fan_out
+    from kiwright.design.pcb.selection import nets_named, pads_among
 
     board = ctx.board
-    chosen = [pad for name in pads or [] for pad in find_pads(board, name)]
+    chosen = pads_among(board, pads or [])
     poured = {board.net_of(zone) for zone in board.pours if not zone.is_teardrop}
     wanted = (
-        find_nets(board, nets) if nets else sorted(({pad.net for pad in chosen} if pads else poured) - {""})
+        nets_named(board, nets) if nets else sorted(({pad.net for pad in chosen} if pads else poured) - {""})
     )
     if not wanted:
         raise InvalidArgument("No net is chosen, and none has a zone.", "Give pads or nets.")
