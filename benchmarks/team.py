@@ -1,5 +1,7 @@
 """20 clients of 4 principals make 2,000 mixed calls to one HTTP server on loopback, while a route runs."""
 
+import contextlib
+import gc
 import random
 import statistics
 import threading
@@ -43,6 +45,15 @@ def work(name, number, session):
     return made
 
 
+def megabytes(server):
+    """Of the server and its workers, without KiCad's."""
+    total = server.memory_info().rss
+    for child in server.children():
+        with contextlib.suppress(psutil.Error):
+            total += child.memory_info().rss * ("multiprocessing" in " ".join(child.cmdline()))
+    return round(total / 1e6)
+
+
 with new_lab() as lab:
     projects = {}
     for name in NAMES:
@@ -66,11 +77,13 @@ with new_lab() as lab:
             router.call("preview_plan", steps=[step("pcb_route")], project="interf_u", verify=False)
             routes.append(time.perf_counter())
 
+    # All clients share this process, whose own pauses are not the server's.
+    gc.freeze()
     with ThreadPoolExecutor(len(clients) + 1) as pool:
         routing = pool.submit(route)
         running = [pool.submit(work, *client) for client in clients]
         while not all(one.done() for one in running):
-            memory.append(round(server.memory_info().rss / 1e6))
+            memory.append(megabytes(server))
             time.sleep(1)
         over.set()
         routing.result()

@@ -5,10 +5,9 @@ import os
 import re
 import shutil
 import tempfile
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from kiwright.base.errors import CheckFailedToRun, KiwrightError
@@ -18,6 +17,7 @@ from kiwright.kicad import discovery
 from kiwright.kicad.cache import ResultCache
 from kiwright.kicad.discovery import Installation, Machine
 from kiwright.kicad.fence import Fence
+from kiwright.kicad.turns import Turns
 from kiwright.model.blobs import FILES
 
 OLDEST_SUPPORTED = 9
@@ -41,7 +41,7 @@ class KiCad:
         data_dir: Path | None = None,
         timeout: float = 600,
         machine: Machine | None = None,
-        runs: int = 2,
+        turns: Turns | None = None,
         fence: Fence | None = None,
     ) -> None:
         self.fence = fence
@@ -49,7 +49,7 @@ class KiCad:
         self.timeout = timeout
         self._cli, self._data_dir = cli, data_dir
         self._machine = machine or Machine()
-        self._runs = _slots(runs)
+        self._turns = turns or Turns()
 
     @property
     def installation(self) -> Installation:
@@ -155,14 +155,8 @@ class KiCad:
     def run(self, program: str, arguments: Sequence[str | Path], scratch: Path, **variables: str) -> Finished:
         env = _private_environment(scratch) | variables
         command = [*self.installation.command(program, scratch, env), *map(str, arguments)]
-        with self._runs:
+        with self._turns.take():
             return run_program(command, timeout=self.timeout, cwd=scratch, env=env)
-
-
-@cache
-def _slots(runs: int) -> threading.BoundedSemaphore:
-    """Shared by all principals."""
-    return threading.BoundedSemaphore(runs)
 
 
 def _private_environment(scratch: Path) -> dict[str, str]:

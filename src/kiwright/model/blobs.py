@@ -1,6 +1,5 @@
 """The contents of files, cached for as long as the files do not change."""
 
-import gc
 import hashlib
 import os
 import stat
@@ -20,9 +19,6 @@ from kiwright.sexpr.index import Source
 
 MAX_FILE_BYTES = 512 << 20
 _CACHE_BYTES = 160 << 20
-# Old versions are freed once they come to this much, or to more where freeing them is slow.
-_RETIRED_BYTES, _RETIRED_BYTES_A_SECOND = 8 << 20, 400 << 20
-_WORK_SECONDS, _COLLECTING_SHARE = 4, 0.02
 # File times are this coarse on FAT and some network shares.
 CLOCK_GRAIN_NS = 2_000_000_000
 _T = TypeVar("_T")
@@ -84,8 +80,8 @@ class FileCache:
     def __init__(self) -> None:
         self._entries: OrderedDict[Path, _Entry] = OrderedDict()
         self._size = 0
-        self._retired, self._collecting_took = 0, 0.0
-        self._collected_at = 0.0
+        # The size of all the versions that newer ones have replaced.
+        self.retired_bytes = 0
         self._lock = threading.Lock()
 
     def read(self, path: Path) -> Blob | None:
@@ -111,21 +107,11 @@ class FileCache:
         """Note what was just written, so that the next read only has to confirm it."""
         self._keep(path, _Entry((), False, blob))
 
-    def free_old_versions(self) -> None:
-        """A parsed file is a web of cycles, which Python would leave in memory for hundreds of edits."""
-        # Previews and routes leave such webs too, and retire no file.
-        worked = time.process_time() - self._collected_at
-        is_due = worked > max(_WORK_SECONDS, self._collecting_took / _COLLECTING_SHARE)
-        if is_due or self._retired > max(_RETIRED_BYTES, self._collecting_took * _RETIRED_BYTES_A_SECOND):
-            self._retired, self._collected_at, start = 0, time.process_time(), time.thread_time()
-            gc.collect()
-            self._collecting_took = time.thread_time() - start
-
     def _keep(self, path: Path, entry: _Entry) -> None:
         with self._lock:
             if old := self._entries.pop(path, None):
                 self._size -= len(old.blob.data)
-                self._retired += len(old.blob.data) * (old.blob is not entry.blob)
+                self.retired_bytes += len(old.blob.data) * (old.blob is not entry.blob)
             self._entries[path] = entry
             self._size += len(entry.blob.data)
             while self._size > _CACHE_BYTES and len(self._entries) > 1:

@@ -23,11 +23,17 @@ def write_audit_log(path: Path) -> None:
     _log.setLevel(logging.INFO)
 
 
-def audit(event: str, **facts: Any) -> Json:
-    entry = {"time": timestamp(), "event": event} | present(**facts)
+def audit(event: str, **facts: Any) -> None:
+    _write(_entry(event, **facts))
+
+
+def _entry(event: str, **facts: Any) -> Json:
+    return {"time": timestamp(), "event": event} | present(**facts)
+
+
+def _write(entry: Json) -> None:
     if _log.handlers:
         _log.info("%s", json.dumps(entry))
-    return entry
 
 
 class RecentCalls:
@@ -37,7 +43,7 @@ class RecentCalls:
 
     def add(self, tool: str, ran: dict[str, None], projects: set[str], reply: Json, seconds: float) -> None:
         kind = reply.get("error_kind")
-        entry = audit(
+        entry = _entry(
             "refusal" if kind else "call",
             principal=self._principal,
             tool=shorten(tool, 60),
@@ -47,4 +53,8 @@ class RecentCalls:
             operation_id=reply.get("operation_id"),
             ms=round(seconds * 1000),
         )
+        self.keep(entry)
+
+    def keep(self, entry: Json) -> None:
+        _write(entry)
         self.entries.appendleft(entry)

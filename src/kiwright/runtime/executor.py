@@ -16,7 +16,6 @@ from kiwright.base.errors import (
 )
 from kiwright.base.extent import check_extent
 from kiwright.base.jsonio import Json, compact, fingerprint, present
-from kiwright.model.blobs import FILES
 from kiwright.model.draft import Change, Draft
 from kiwright.model.project import Design, Project
 from kiwright.runtime import commit, receipt
@@ -24,6 +23,7 @@ from kiwright.runtime.context import Caller, Context, Reader
 from kiwright.runtime.fills import settle_fills
 from kiwright.runtime.history import History, Operation
 from kiwright.runtime.host import Host
+from kiwright.runtime.memory import collect_if_due
 from kiwright.runtime.plan import Call, Compiled, at_step, compile_steps
 from kiwright.runtime.present import Present
 from kiwright.runtime.replies import Reply, abridge, within_budget
@@ -57,7 +57,7 @@ class Outcome:
 def answer(host: Host, name: str, arguments: Any, caller: Caller) -> Reply:
     """The reply to a call by any route. Never raises."""
     started = time.perf_counter()
-    FILES.free_old_versions()
+    collect_if_due()
     try:
         check_extent(arguments, "The arguments")
         data, is_error = _call(host, name, arguments, caller), False

@@ -45,6 +45,7 @@ class Host:
     def kicad(self) -> "KiCad":
         from kiwright.kicad.app import KiCad
         from kiwright.kicad.fence import Fence
+        from kiwright.kicad.turns import Turns
 
         settings = self.settings
         own, shared = (settings.workspace, *settings.more_folders), settings.shared_root
@@ -53,7 +54,7 @@ class Host:
             settings.kicad_cli,
             settings.kicad_data_dir,
             settings.kicad_timeout,
-            runs=settings.kicad_runs,
+            turns=Turns(settings.kicad_runs, settings.run_locks),
             fence=Fence(tuple(filter(None, own)), (shared, settings.state_dir)) if shared else None,
         )
 

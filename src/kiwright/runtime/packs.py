@@ -1,19 +1,19 @@
 """Tool packs: other packages' tools, imported only when a profile names them."""
 
-from functools import cache
-
 from kiwright.base.errors import InvalidSettings, suggest
 from kiwright.runtime.registry import TOOLS
 
 GROUP = "kiwright.tools"
+LOADED: dict[str, frozenset[str]] = {}
 
 
 def load_pack(name: str) -> frozenset[str]:
     """The names of the pack's tools."""
-    return _load(name.strip().lower())
+    if (name := name.strip().lower()) not in LOADED:
+        LOADED[name] = _load(name)
+    return LOADED[name]
 
 
-@cache
 def _load(name: str) -> frozenset[str]:
     from importlib.metadata import entry_points
 

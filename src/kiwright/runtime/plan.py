@@ -76,6 +76,15 @@ def compile_steps(policy: Policy, steps: Sequence[Call], *, is_plan: bool) -> li
     return compiled
 
 
+def tools_called(policy: Policy, tool: Any, arguments: Any) -> list[ToolSpec]:
+    """The callable tools that a call names, its steps included, before anything has been validated."""
+    calls = [{"tool": tool, "args": arguments}]
+    for call in calls:
+        if isinstance(given := call.get("args"), dict) and isinstance(given.get("steps"), list):
+            calls += [step for step in given["steps"] if isinstance(step, dict)]
+    return [policy.callable[name] for call in calls if (name := str(call.get("tool"))) in policy.callable]
+
+
 def too_many_calls() -> LimitExceeded:
     return LimitExceeded(f"A plan makes at most {MAX_CALLS:,} calls.", "Split it.")
 

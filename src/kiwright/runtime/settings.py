@@ -88,6 +88,8 @@ class Settings:
     principal: str = ""
     more_folders: tuple[Path, ...] = ()
     shared_root: Path | None = None
+    # Where that server and its workers take turns at KiCad.
+    run_locks: Path | None = None
 
     @property
     def private_dir(self) -> Path:

@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import platformdirs
@@ -14,20 +13,25 @@ from filelock import FileLock
 
 import kiwright
 from kiwright.base.jsonio import fingerprint
-from kiwright.runtime.policy import Policy
+from kiwright.runtime.host import Host
 
+ENGINE_TOOLS = {"pcb_place", "preview_placement", "pcb_route", "preview_route", "pcb_route_pair"}
 _ENGINES = ("placer", "router")
 # The handshake comes first.
 _DELAY_SECONDS = 1.0
 
 
-def warm_in_background(policy: Policy) -> None:
-    if {"pcb_place", "pcb_route"} & policy.callable.keys():
-        threading.Thread(target=_warm, name="warming", daemon=True).start()
+def is_wanted(host: Host) -> bool:
+    return host.settings.warm_up and bool({"pcb_place", "pcb_route"} & host.policy.callable.keys())
 
 
-def _warm() -> None:
-    time.sleep(_DELAY_SECONDS)
+def warm_in_background() -> None:
+    timer = threading.Timer(_DELAY_SECONDS, warm)
+    timer.daemon = True
+    timer.start()
+
+
+def warm() -> None:
     design = Path(kiwright.__file__).parent / "design"
     sources = [file.stat().st_mtime for name in _ENGINES for file in sorted((design / name).glob("*.py"))]
     # Without it, the first placement or route does the work.

@@ -3,8 +3,12 @@
 import asyncio
 import os
 import secrets
+import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,13 +21,17 @@ from starlette.responses import JSONResponse
 
 import kiwright
 from kiwright.base.errors import InvalidSettings
+from kiwright.runtime import warming
 from kiwright.runtime.audit import audit, write_audit_log
 from kiwright.runtime.host import Host
 from kiwright.runtime.team import Team, load_team, lone_operator, token_digest
+from kiwright.runtime.workers import Workers
 from kiwright.server.mcp import build_server, principal
 
 MAX_REQUEST_BYTES = 8 << 20
 _THREADS = 256
+# A read gives up the interpreter at each file that it touches, and waits this long behind a busy call.
+_SWITCH_SECONDS = 0.0005
 _SHORTEST_TOKEN = 20
 _SHUTDOWN_SECONDS = 30
 _IDLE_SESSION_SECONDS = 8 * 3600
@@ -74,14 +82,25 @@ def open_team(host: Host, *, may_make_token: bool) -> Team:
     return lone_operator(host, token)
 
 
-async def serve_http(host: Host, address: str, port: int, public_url: str | None) -> None:
-    team = open_team(host, may_make_token=True)
+def serve_http(host: Host, address: str, port: int, public_url: str | None) -> None:
+    # uvicorn raises the signal again once it has drained, and a clean stop is no failure.
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    with TemporaryDirectory(prefix="kiwright-", ignore_cleanup_errors=True) as locks:
+        host = Host(replace(host.settings, run_locks=Path(locks)), host.policy)
+        asyncio.run(_serve(host, address, port, public_url))
+
+
+async def _serve(host: Host, address: str, port: int, public_url: str | None) -> None:
+    team, workers = open_team(host, may_make_token=True), Workers()
+    if warming.is_wanted(host):
+        workers.warm_up()
     auth: AuthProvider = (verifier := _Verifier(team))
     if team.oidc:
         # Tells clients where to sign in.
         base = public_url or f"http://127.0.0.1:{port}"
         auth = RemoteAuthProvider(verifier, [AnyHttpUrl(team.oidc.issuer)], base_url=base)
-    server = build_server(host, team, auth)
+    server = build_server(host, team, auth, workers)
     server.add_middleware(_RateLimit(host.settings.rate_limit, get_client_id=lambda _: principal()))
 
     @server.custom_route("/health", methods=["GET"])

@@ -18,23 +18,20 @@ from pydantic import PrivateAttr
 from kiwright.base.errors import InvalidSettings
 from kiwright.base.jsonio import fingerprint
 from kiwright.runtime.context import Caller
+from kiwright.runtime.plan import tools_called
 from kiwright.runtime.policy import Policy
 from kiwright.runtime.tiers import Tier
+from kiwright.runtime.warming import ENGINE_TOOLS
 from kiwright.server.mcp import Catalogue, principal
 
-_LONG_TOOLS = {"pcb_route", "preview_route", "pcb_place", "preview_placement", "run_erc", "run_drc"}
-_LONG_TOOLS |= {"apply_plan", "preview_plan", "review_design"}
+_LONG_TOOLS = ENGINE_TOOLS | {"run_erc", "run_drc", "apply_plan", "preview_plan", "review_design"}
 _RESULTS_KEPT = timedelta(hours=4)
 
 
 def is_long(policy: Policy, name: Any, arguments: Any) -> bool:
     """An approval is not: it needs its person, now."""
-    if name == "kicad_invoke" and isinstance(arguments, dict) and isinstance(arguments.get("steps"), list):
-        return any(
-            is_long(policy, one.get("tool"), None) for one in arguments["steps"] if isinstance(one, dict)
-        )
-    spec = policy.callable.get(name) if isinstance(name, str) else None
-    return spec is not None and (name in _LONG_TOOLS or spec.tier in (Tier.EXPORT, Tier.FABRICATE))
+    called = tools_called(policy, name, arguments)
+    return any(spec.name in _LONG_TOOLS or spec.tier in (Tier.EXPORT, Tier.FABRICATE) for spec in called)
 
 
 class Job(Tool):

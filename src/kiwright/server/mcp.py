@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from fastmcp.server.auth import AuthProvider
 
     from kiwright.runtime.team import Team
+    from kiwright.runtime.workers import Workers
 
 MAX_CALLS_AT_ONCE = 32
 _PROGRESS_INTERVAL = 0.25
@@ -51,10 +52,11 @@ def principal() -> str:
 class Catalogue(Provider):
     """Shows each principal the tools, resources and prompts of its own host."""
 
-    def __init__(self, hosts: dict[str, Host]) -> None:
+    def __init__(self, hosts: dict[str, Host], workers: "Workers | None") -> None:
         super().__init__()
         self.jobs: list[Tool] = []
         self._hosts = hosts
+        self._answer = workers.answer if workers else answer
         self._process = secrets.token_hex(8)
         self._listed: dict[str, list[Tool]] = {}
         self._approvals: defaultdict[str, Approvals] = defaultdict(Approvals)
@@ -133,7 +135,7 @@ class Catalogue(Provider):
             return _result(Reply(busy.to_json(), is_error=True))
         self._running[name] += 1
         try:
-            return _result(await asyncio.to_thread(answer, self._hosts[name], tool, arguments, caller))
+            return _result(await asyncio.to_thread(self._answer, self._hosts[name], tool, arguments, caller))
         except asyncio.CancelledError:
             caller.cancelled.set()
             raise
@@ -194,8 +196,13 @@ class _Prompt(Prompt):
         )
 
 
-def build_server(host: Host, team: "Team | None" = None, auth: "AuthProvider | None" = None) -> FastMCP:
-    catalogue = Catalogue(team.hosts if team else {"": host})
+def build_server(
+    host: Host,
+    team: "Team | None" = None,
+    auth: "AuthProvider | None" = None,
+    workers: "Workers | None" = None,
+) -> FastMCP:
+    catalogue = Catalogue(team.hosts if team else {"": host}, workers)
     server = FastMCP(
         "kiwright",
         instructions=instructions(host.policy),

@@ -31,7 +31,7 @@ class _AtTerminal:
             raise ApprovalRequired("That is not the code.", "")
 
 
-def approve(host: Host, candidate: str, key: Path | None, principal: str | None) -> int:
+def approve_candidate(host: Host, candidate: str, key: Path | None, principal: str | None) -> int:
     state = host.settings.state_dir
     if principal:
         known = [folder.name for folder in state.glob("principals/*")]
