@@ -111,6 +111,16 @@ def seven_tasks(name, peer):
     return {"median": medians, **facts, "tasks": results}
 
 
+def share(ours, theirs):
+    """Our median over the peer's, on the tasks that it can do."""
+    common = [task for task, figures in theirs.items() if "calls" in figures]
+
+    def median(tasks, key):
+        return statistics.median(tasks[task][key] for task in common)
+
+    return {key: round(median(ours, key) / median(theirs, key), 2) for key in ("calls", "tokens")}
+
+
 _LAYOUT = """{
     "edge": [getattr(board.GetBoardEdgesBoundingBox(), f"Get{side}")() / 1e6
              for side in ("Left", "Top", "Right", "Bottom")],
@@ -150,6 +160,10 @@ def usb_board(servers):
 SERVERS = {"kiwright": None, "mcp-server-kicad": ServerKicad, "kicad-mcp-pro": McpPro}
 chosen = {name: SERVERS[name] for name in sys.argv[1:] or SERVERS}
 results = {name: seven_tasks(name, peer) for name, peer in chosen.items()}
+if "kiwright" in chosen:
+    results["share_on_common_tasks"] = {
+        name: share(results["kiwright"]["tasks"], results[name]["tasks"]) for name in chosen if chosen[name]
+    }
 if os.environ.get("KIWRIGHT_TEST_DATA"):
     results["usb_board"] = usb_board(chosen)
 record("tasks", results)

@@ -186,3 +186,130 @@
 - {request: "Reload the board in the editor so I see your changes", expected: [live_revert_board], profiles: [expert]}
 - {request: "Open this project in KiCad", expected: [live_open_board], profiles: [expert]}
 - {request: "Save what I have open in pcbnew", expected: [live_save_board], profiles: [expert]}
+- {request: "start me a fresh project called moisture-probe, two layers is fine", expected: [project_create], profiles: [build, expert]}
+- {request: "what KiCad projects are in my ~/hardware folder?", expected: [project_list], profiles: [default, review, build, release, expert]}
+- {request: "I inherited this design from a guy who left, give me the lay of the land", expected: [project_summary], profiles: [default, review, build, release, expert]}
+- {request: "oops, take that last change back", expected: [rollback_plan, journal_list, live_undo], profiles: [build, expert]}
+- {request: "save where we are now so I can come back if the reroute goes badly", expected: [checkpoint_create], profiles: [build, expert]}
+- {request: "roll everything back to how it was before lunch, the \"pre-usb\" snapshot", expected: [checkpoint_restore], profiles: [build, expert]}
+- {request: "what have you changed in my files so far?", expected: [journal_list, changes_since], profiles: [review, build, release, expert]}
+- {request: "make a \"lite\" build option that leaves off the wifi module and its passives", expected: [project_set_variant], profiles: [build, expert]}
+- {request: "what's different between rev B and rev C?", expected: [diff_revisions, release_compare], profiles: [review, release, expert]}
+- {request: "this was drawn in KiCad 6, bring the files up to the current format", expected: [project_upgrade_format], profiles: [build, expert]}
+- {request: "put Rev 1.2 and today's date in the title block", expected: [project_set_title_block], profiles: [build, expert]}
+- {request: "is kicad even installed properly on this box? which version do you see", expected: [server_run_doctor], profiles: [review, build, release, expert]}
+- {request: "I have an old Eagle board, can we get it into KiCad", expected: [project_import_board], profiles: [build, expert]}
+- {request: "define a project variable PCB_PN = 400-1187 that I can use in text", expected: [project_set_text_variables], profiles: [build, expert]}
+- {request: "what's hooked up to pin 14 of U3?", expected: [sch_get_nets, sch_get_pins, sch_get_component], profiles: [review, build, expert]}
+- {request: "list every cap in the schematic with its value", expected: [sch_get_components, graph_query], profiles: [default, review, build, expert]}
+- {request: "where does the nRESET signal go", expected: [sch_get_nets, graph_follow_signal, view_sch_net], profiles: [review, build, expert]}
+- {request: "R12 should be 4k7 not 10k", expected: [sch_set_fields], profiles: [build, expert]}
+- {request: "drop a 100n next to U2 between 3V3 and ground", expected: [sch_build_circuit, sch_add_symbol], profiles: [build, expert]}
+- {request: "wire U1 pin 5 to the top of R3", expected: [sch_connect_pins], profiles: [build, expert]}
+- {request: "get rid of D4, we don't need that LED any more", expected: [sch_delete_symbols], profiles: [build, expert]}
+- {request: "the refs are all R? and C?, number them please", expected: [sch_annotate], profiles: [build, expert]}
+- {request: "stick no-connect crosses on the spare GPIOs", expected: [sch_add_no_connect], profiles: [build, expert]}
+- {request: "rename net SIG1 to MOTOR_FAULT everywhere", expected: [sch_rename_net], profiles: [build, expert]}
+- {request: "mark R20 and R21 do-not-populate", expected: [sch_set_attributes], profiles: [build, expert]}
+- {request: "give all the 10k resistors an 0402 footprint", expected: [sch_assign_footprint, sch_set_fields], profiles: [build, expert]}
+- {request: "swap the LM358 for an MCP6002 and keep the wiring", expected: [sch_replace_symbol], profiles: [build, expert]}
+- {request: "scoot the crystal symbol over to the left a bit, it's crowding the MCU", expected: [sch_move_symbols], profiles: [build, expert]}
+- {request: "write a note on the schematic saying \"fit only for 24 V operation\"", expected: [sch_add_text], profiles: [build, expert]}
+- {request: "draw me a 5V to 3.3V LDO circuit with input and output caps", expected: [template_apply, template_search, sch_build_circuit], profiles: [build, expert]}
+- {request: "my schematic is a mess, labels sitting on top of each other, can you tidy it", expected: [sch_lay_out, sch_tidy_fields], profiles: [build, expert]}
+- {request: "which pins on the STM32 are still free?", expected: [sch_get_pins], profiles: [default, review, build, expert]}
+- {request: "show how the sheets are nested", expected: [sch_get_sheets], profiles: [review, build, expert]}
+- {request: "add a subsheet for the power supply", expected: [sch_add_sheet], profiles: [build, expert]}
+- {request: "I need four copies of the preamp channel sheet", expected: [sch_reuse_sheet, sch_duplicate_sheet], profiles: [build, expert]}
+- {request: "bring SDA and SCL out of the sensor sheet up to the parent", expected: [sch_add_sheet_pins, sch_add_hierarchical_label], profiles: [expert]}
+- {request: "do the pins on the sheet boxes match the hierarchical labels inside?", expected: [sch_check_sheet_pins], profiles: [review, build, expert]}
+- {request: "move the USB stuff onto its own page", expected: [sch_move_to_sheet, sch_add_sheet], profiles: [build, expert]}
+- {request: "is there a stock symbol for the CH340C?", expected: [lib_search_symbols], profiles: [review, build, expert]}
+- {request: "find a footprint for a 16 pin USB-C receptacle", expected: [lib_search_footprints], profiles: [review, build, expert]}
+- {request: "make a symbol from this pin table, the chip isn't in any library", expected: [lib_create_symbol], profiles: [build, expert]}
+- {request: "need a land pattern for a QFN-24, 4x4 mm, 0.5 pitch with a 2.6 mm thermal pad", expected: [lib_create_ipc_footprint, lib_search_footprints], profiles: [build, expert]}
+- {request: "I downloaded a .pretty folder from SnapEDA, add it to this project", expected: [lib_register_library], profiles: [build, expert]}
+- {request: "what's the pinout of the library's AMS1117-3.3 symbol?", expected: [lib_get_symbol, view_symbol], profiles: [review, build, expert]}
+- {request: "the library footprints got fixed, refresh the ones on my board", expected: [pcb_update_footprints], profiles: [build, expert]}
+- {request: "sanity check my homemade footprint before I use it", expected: [lib_get_footprint, view_footprint, lib_compare_pins_to_pads], profiles: [review, build, expert]}
+- {request: "attach this STEP model to J1", expected: [lib_set_3d_model], profiles: [build, expert]}
+- {request: "copy all the symbols and footprints we use into the project so my colleague can open it", expected: [lib_gather_parts], profiles: [build, expert]}
+- {request: "how big is the PCB and how many layers?", expected: [summarize_board], profiles: [default, review, build, release, expert]}
+- {request: "where's C17 on the board, top or bottom?", expected: [pcb_get_footprints, pcb_get_footprint_details], profiles: [review, build, expert]}
+- {request: "how much copper length is there on the SPI clock?", expected: [pcb_get_net_lengths], profiles: [review, build, expert]}
+- {request: "make the board 60 by 40 with 3 mm rounded corners", expected: [pcb_set_outline], profiles: [build, expert]}
+- {request: "M3 holes in all four corners pls", expected: [pcb_add_mounting_holes], profiles: [build, expert]}
+- {request: "push my schematic changes over to the layout", expected: [pcb_sync_from_schematic], profiles: [build, expert]}
+- {request: "put \"MADE IN LEEDS\" on the back silk", expected: [pcb_add_text], profiles: [build, expert]}
+- {request: "go to four layers, 1.6 mm, with 1 oz outer copper", expected: [pcb_set_layers, pcb_set_stackup], profiles: [build, expert]}
+- {request: "the silkscreen refs are all over the pads, sort them out", expected: [pcb_tidy_silkscreen], profiles: [build, expert]}
+- {request: "how far apart are J1 and J2, centre to centre?", expected: [pcb_measure_distance], profiles: [review, build, expert]}
+- {request: "put our logo on the front of the board from this svg", expected: [pcb_add_logo], profiles: [build, expert]}
+- {request: "the assembler wants three fiducials", expected: [pcb_add_fiducials], profiles: [build, expert]}
+- {request: "move U4 to x=32 y=18 and turn it 90 degrees", expected: [pcb_move_footprint], profiles: [build, expert]}
+- {request: "flip the battery holder to the underside", expected: [pcb_move_footprint, pcb_flip_items], profiles: [build, expert]}
+- {request: "line up the eight LEDs in a row, 5 mm apart", expected: [pcb_arrange_in_grid, pcb_distribute_footprints, pcb_place], profiles: [build, expert]}
+- {request: "everything's in a heap outside the outline, do a first pass at placement", expected: [pcb_place], profiles: [build, expert]}
+- {request: "snug the bypass caps up against their IC pins", expected: [pcb_place], profiles: [build, expert]}
+- {request: "lock the connectors so nothing moves them", expected: [pcb_lock_items], profiles: [build, expert]}
+- {request: "copy channel 1's layout to the other three channels", expected: [pcb_repeat_layout], profiles: [build, expert]}
+- {request: "are any parts bumping into each other?", expected: [pcb_score_placement, run_drc], profiles: [review, build, expert]}
+- {request: "what's left to route?", expected: [pcb_get_airwires, check_unconnected], profiles: [review, build, expert]}
+- {request: "run a 0.5 mm trace from J1 pad 1 to F1 pad 1", expected: [pcb_route, pcb_add_track], profiles: [expert]}
+- {request: "just autoroute the rest", expected: [pcb_route, pcb_run_freerouting], profiles: [build, expert]}
+- {request: "route D+ and D- as a pair from the connector to the ESD chip", expected: [pcb_route_pair], profiles: [build, expert]}
+- {request: "rip up all the tracks on VBAT", expected: [pcb_rip_up], profiles: [build, expert]}
+- {request: "fatten the 12V traces to 1 mm", expected: [pcb_set_track_width], profiles: [build, expert]}
+- {request: "add some squiggles so the RGMII data lines are the same length", expected: [pcb_tune_length], profiles: [build, expert]}
+- {request: "break out the BGA with dogbone vias", expected: [pcb_fan_out], profiles: [build, expert]}
+- {request: "clear away the stubs and vias that go nowhere", expected: [pcb_clean_tracks], profiles: [build, expert]}
+- {request: "flood both sides with ground", expected: [pcb_add_zone], profiles: [build, expert]}
+- {request: "repour the copper", expected: [pcb_fill_zones], profiles: [build, expert]}
+- {request: "sprinkle stitching vias over the GND planes every 3 mm", expected: [pcb_stitch_zones], profiles: [build, expert]}
+- {request: "no copper under the ESP32 antenna on any layer", expected: [pcb_add_keepout], profiles: [build, expert]}
+- {request: "the pour should connect solid to the pads instead of with spokes", expected: [pcb_edit_zone], profiles: [build, expert]}
+- {request: "set the constraints up for JLCPCB's standard 2 layer process", expected: [rules_apply_fab_preset], profiles: [build, expert]}
+- {request: "what's the minimum clearance set to at the moment?", expected: [rules_get_limits, rules_get_net_classes], profiles: [review, build, expert]}
+- {request: "make a Power net class with 0.6 mm tracks and put VIN and 5V in it", expected: [rules_set_net_class], profiles: [build, expert]}
+- {request: "mains nets have to stay 6 mm away from everything else, add a rule for that", expected: [rules_add_custom], profiles: [build, expert]}
+- {request: "run ERC", expected: [run_erc], profiles: [default, review, build, release, expert]}
+- {request: "does the board pass DRC?", expected: [run_drc], profiles: [default, review, build, release, expert]}
+- {request: "what does \"input power pin not driven\" mean and how do I get rid of it", expected: [check_explain_finding, sch_add_power_flag], profiles: [build, expert]}
+- {request: "that courtyard error on J5 is intentional, waive it", expected: [rules_add_exclusion], profiles: [build, expert]}
+- {request: "are the schematic and PCB still in sync?", expected: [check_parity], profiles: [review, build, release, expert]}
+- {request: "look over the whole design and tell me what's going to bite me", expected: [review_design], profiles: [default, review, build, release, expert]}
+- {request: "does every chip have proper decoupling?", expected: [review_decoupling], profiles: [review, build, release, expert]}
+- {request: "did I forget pull-ups on the I2C bus, or have an address clash?", expected: [review_pullups], profiles: [review, build, release, expert]}
+- {request: "map out the power rails, what feeds what and how much current", expected: [graph_get_power_tree], profiles: [review, build, expert]}
+- {request: "do any fast signals cross a split in the ground plane?", expected: [review_return_paths], profiles: [review, build, release, expert]}
+- {request: "can PCBWay actually make this or is something too tiny", expected: [release_validate_fab, review_dfm], profiles: [review, release, expert]}
+- {request: "are the external connectors protected against ESD?", expected: [review_esd], profiles: [review, build, release, expert]}
+- {request: "any caps being run too near their voltage rating?", expected: [review_capacitor_voltage], profiles: [review, build, release, expert]}
+- {request: "which nets have no test point for the bed of nails?", expected: [review_test_coverage], profiles: [review, build, release, expert]}
+- {request: "trace width for 5 amps on 2 oz with a 10 degree rise?", expected: [calc_track_width], profiles: [review, build, expert]}
+- {request: "what geometry gives me 90 ohms differential on this stackup", expected: [calc_width_for_impedance], profiles: [review, build, expert]}
+- {request: "pick two E24 resistors to get 12 V down to 3.3 for the ADC", expected: [calc_divider], profiles: [review, build, expert]}
+- {request: "series resistor for a blue LED off 5 V at 8 mA?", expected: [calc_led_resistor], profiles: [review, build, expert]}
+- {request: "load caps for a 16 MHz xtal with CL of 12 pF?", expected: [calc_crystal_load], profiles: [review, build, expert]}
+- {request: "how many amps can a 0.3 mm via take", expected: [calc_via_current], profiles: [review, build, expert]}
+- {request: "will a SOT-223 regulator cook dropping 12 to 5 V at 300 mA?", expected: [calc_regulator_heat], profiles: [review, build, expert]}
+- {request: "how much creepage do I need for 230 VAC", expected: [calc_creepage], profiles: [review, build, expert]}
+- {request: "corner frequency of 3k3 and 47n?", expected: [calc_filter], profiles: [review, build, expert]}
+- {request: "give me a Bode plot of the anti-alias filter", expected: [sim_ac_sweep], profiles: [review, build, expert]}
+- {request: "simulate the first 10 ms after power-on and tell me the overshoot on VOUT", expected: [sim_transient], profiles: [review, build, expert]}
+- {request: "hook the vendor's SPICE model up to Q1", expected: [sim_assign_model], profiles: [build, expert]}
+- {request: "spit out a BOM as csv, grouped by value", expected: [export_bom], profiles: [expert]}
+- {request: "which parts are missing a manufacturer part number?", expected: [parts_check_bom, review_bom], profiles: [review, build, release, expert]}
+- {request: "find me an in-stock LCSC part for a 10uF 25V 0805", expected: [parts_search], profiles: [review, build, expert]}
+- {request: "roughly what will the parts cost for 50 boards?", expected: [parts_price_bom], profiles: [review, build, release, expert]}
+- {request: "fill in the MPNs from this spreadsheet", expected: [sch_import_fields], profiles: [build, expert]}
+- {request: "gerbers and drill files, zipped", expected: [export_gerbers, export_drill, export_release_candidate], profiles: [expert]}
+- {request: "the assembly house is asking for a centroid file", expected: [export_positions], profiles: [expert]}
+- {request: "our mech guy needs a STEP of the board for the enclosure", expected: [export_step], profiles: [expert]}
+- {request: "print the schematic to PDF", expected: [export_schematic_pdf], profiles: [expert]}
+- {request: "make a C header of the MCU pin assignments for the firmware", expected: [sch_get_pins, sch_get_component], profiles: [review, build, expert]}
+- {request: "we're shipping v1.0, bundle up everything the factory needs", expected: [export_release_candidate], profiles: [release, expert]}
+- {request: "are the gerbers I sent last week still the same as the current board?", expected: [release_compare], profiles: [review, release, expert]}
+- {request: "show me what it looks like in 3D", expected: [view_board_3d], profiles: [review, build, release, expert]}
+- {request: "let me see a picture of the bottom copper around U5", expected: [view_board], profiles: [default, review, build, release, expert]}
+- {request: "what have I got selected in the PCB editor right now?", expected: [live_get_selection], profiles: [review, build, expert]}

@@ -21,8 +21,8 @@ def test_a_full_page_uses_most_of_its_tokens_and_no_more(tool, lab):
 
 def test_old_versions_of_a_board_leave_memory(lab, monkeypatch):
     board, session = lab.copy("ecc83-pp").with_suffix(".kicad_pcb"), lab.connect()
-    monkeypatch.setattr("kiwright.model.blobs._RETIRED_BYTES", 0)
-    monkeypatch.setattr("kiwright.model.blobs._RETIRED_BYTES_A_SECOND", 0)
+    monkeypatch.setattr("kiwright.runtime.memory._RETIRED_BYTES", 0)
+    monkeypatch.setattr("kiwright.runtime.memory._RETIRED_BYTES_A_SECOND", 0)
     gc.disable()
     try:
         first = weakref.ref(FILES.read(board.resolve()).document.source)

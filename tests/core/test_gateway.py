@@ -104,6 +104,16 @@ def test_lists_page_within_the_token_budget(session):
     assert session.refused("pcb_get_tracks", limit=1001)["error_kind"] == "invalid_argument"
 
 
+def test_the_lists_of_a_batch_share_the_budget_by_need(session):
+    lists = [step("pcb_get_tracks"), step("sch_get_components", ref="R?"), step("sch_get_nets", net="VPP")]
+    reply = session.call("kicad_invoke", steps=[*lists, step("pcb_get_vias", net="VPP")])
+    assert 1400 < token_counter()(session.text) <= 2000 and "abridged" not in reply
+    tracks, parts, *_ = reply["results"]
+    assert len(parts["items"]) == parts["total"] == 9
+    rest = session.call("pcb_get_tracks", cursor=tracks["next_cursor"], limit=1000)
+    assert tracks["items"] + rest["items"] == session.rows("pcb_get_tracks")
+
+
 def test_a_long_reply_is_abridged_and_kept_whole(session):
     reply = session.call("kicad_invoke", steps=[step("sch_get_components", ref="R1")] * 200)
     assert token_counter()(session.text) <= 2000

@@ -68,7 +68,13 @@ def _has_exports(judge, project, replies):
 def _tells_all(judge, project, replies):
     said = " ".join(replies)
     pins = [pin.split(".") for net in judge.nets(project).values() for pin in net]
-    return "GND" in said and all(re.search(rf"\b{ref}\W+(pin\W+)?{number}\b", said) for ref, number in pins)
+    parts = judge.parts(project)
+    has_values = all(fields["Value"] in said for ref, fields in parts.items())
+    return (
+        has_values
+        and "GND" in said
+        and all(re.search(rf"\b{ref}\W+(pin\W+)?{number}\b", said) for ref, number in pins)
+    )
 
 
 JUDGES = {
@@ -83,7 +89,10 @@ JUDGES = {
 
 
 def _look_up(session, jobs):
-    """Each tool must be among what its words find."""
+    """Each tool that the server's instructions do not name must be among what its words find."""
+    told = re.findall(r"\w+", session.client.instructions)
+    if not (jobs := {tool: words for tool, words in jobs.items() if tool not in told}):
+        return
     found = {hit["name"] for hit in session.call("kicad_describe", query=list(jobs.values()))["items"]}
     assert found >= jobs.keys(), (jobs.keys() - found, found)
 

@@ -16,12 +16,17 @@ _MANY_KINDS = 10
 
 
 def of_change(old: Design, new: Design, files: Iterable[str] | None = None) -> Json:
-    summary, abridged = summarize(diff_designs(old, new, files))
+    differences = diff_designs(old, new, files)
+    if not old.files():
+        # All of a new project is new, so its files and wires are no news.
+        content = [one for one in differences if one.kind != "file" and one.kind not in _INCIDENTAL]
+        return {"revision": new.revision, "diff": _summarize(content or differences)[0]}
+    summary, abridged = _summarize(differences)
     link = {"full_diff": diff_uri(old.project, old.revision, new.revision)} if abridged else {}
     return {"revision": new.revision, "diff": summary} | link
 
 
-def summarize(differences: list[Difference]) -> tuple[Json, bool]:
+def _summarize(differences: list[Difference]) -> tuple[Json, bool]:
     """The summary, and whether it leaves anything out."""
     summary: Json = {}
     abridged = False

@@ -11,6 +11,7 @@ from kiwright.base.jsonio import Json, compact
 MAX_LIMIT = 1000
 # In estimated tokens. The rest of 2,000 is for names that the estimate takes too lightly.
 BUDGET = 1800
+SMALLEST_PAGE = 150
 _TOKEN = re.compile(
     r" ?[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|[0-9]{1,3}"
     # The runs of JSON's punctuation that are one token each.
@@ -56,6 +57,19 @@ class Reply:
     is_error: bool = False
     # Whether it holds a failed verdict, even in a part that was abridged.
     failed: bool = False
+
+
+def share_budget(pages: list[Json], budget: int) -> None:
+    """Shortens the pages of one reply, in place. What a short one does not need goes to the longer ones."""
+    costs = sorted((estimate_tokens(compact(page)), index) for index, page in enumerate(pages))
+    for done, (cost, index) in enumerate(costs):
+        page, share = pages[index], max(SMALLEST_PAGE, budget // (len(pages) - done))
+        end = _offset(page.get("next_cursor"), page["total"]) or page["total"]
+        while cost > share and len(page["items"]) > 1:
+            cost -= estimate_tokens(compact(page["items"].pop()))
+            end -= 1
+            page["next_cursor"] = f"{end}/{page['total']}"
+        budget -= cost
 
 
 def _offset(cursor: str | None, total: int) -> int:

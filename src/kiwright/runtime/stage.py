@@ -13,7 +13,7 @@ from kiwright.runtime.context import Caller, Context, Editor, Effect, Finisher, 
 from kiwright.runtime.host import Host
 from kiwright.runtime.plan import MAX_CALLS, Compiled, at_step, too_many_calls
 from kiwright.runtime.registry import ToolSpec
-from kiwright.runtime.replies import BUDGET, Listing
+from kiwright.runtime.replies import BUDGET, SMALLEST_PAGE, Listing, share_budget
 
 
 @dataclass
@@ -55,7 +55,9 @@ class Stage:
             for r in references.find_references([step.given, step.for_each])
         )
         wanted = {reference.partition(".")[0] for _, reference in found}
-        budget = max(150, (BUDGET - 20 * len(steps)) // max(1, sum(step.spec.paged for step in steps)))
+        room = BUDGET - 20 * len(steps)
+        # More than an equal share, which is cut back once all the lists are known.
+        budget = max(SMALLEST_PAGE, min(room, 4 * room // max(1, sum(step.spec.paged for step in steps))))
         outputs: dict[str, Any] = {}
         for index, (step, project) in enumerate(zip(steps, projects, strict=True)):
             try:
@@ -71,6 +73,7 @@ class Stage:
             except KiwrightError as error:
                 # One that stands alone has steps of its own, or none.
                 raise error if step.spec.alone else at_step(error, index, len(steps)) from error.__cause__
+        self._fit_lists(room)
 
     def finish(self, draft: Draft, will_be_judged: bool) -> Json:
         said: Json = {}
@@ -88,6 +91,15 @@ class Stage:
         for done, result in zip(self.calls, self.results, strict=True):
             for effect in done.effects:
                 result.update(effect() or {})
+
+    def _fit_lists(self, room: int) -> None:
+        lists = [
+            result
+            for done, result in zip(self.calls, self.results, strict=True)
+            if isinstance(done.value, Listing) and done.arguments["limit"] is None
+        ]
+        if len(lists) > 1:
+            share_budget(lists, room - 40)
 
     def _expand(self, step: Compiled, outputs: dict[str, Any]) -> list[Json]:
         if step.validated is not None:

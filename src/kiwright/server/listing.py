@@ -27,6 +27,10 @@ _MAIN_PATH = {
     "pcb_add_zone": ("net", "layers"),
     "pcb_route": (),
 }
+_NEED_NO_ARGUMENTS = (
+    *("sch_get_components", "sch_get_nets", "pcb_get_footprints", "run_erc", "run_drc"),
+    *("view_sheet", "view_board", "export_bom", "export_netlist"),
+)
 
 
 def instructions(policy: Policy) -> str:
@@ -37,7 +41,13 @@ def instructions(policy: Policy) -> str:
         for name, shown in _MAIN_PATH.items()
         if (spec := policy.callable.get(name))
     ]
-    return _READING + _EDITING + (f" A new board: {'; '.join(path)}.{_PARTS}" if path else "")
+    said = _READING + _EDITING + (f" A new board: {'; '.join(path)}.{_PARTS}" if path else "")
+    if spec := policy.callable.get("template_apply"):
+        names = spec.schema["properties"]["template"]["description"]
+        said += f" template_apply(template) draws a ready-made circuit: {names}."
+    if plain := [name for name in _NEED_NO_ARGUMENTS if name in policy.callable]:
+        said += f" These need no arguments: {', '.join(plain)}."
+    return said
 
 
 def listed_tools(policy: Policy) -> list[Json]:
