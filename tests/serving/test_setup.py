@@ -69,11 +69,12 @@ def test_a_configuration_is_printed_or_merged(client, lab, capsys):
 
 def test_the_written_configuration_starts_the_server(lab):
     lab.copy("ecc83-pp")
-    assert setup(lab, "Claude Code", "--write") == 0
+    assert setup(lab, "Claude Code", "--write", "--state-dir", lab.state) == 0
     entry = json.loads((lab.workspace / ".mcp.json").read_bytes())["mcpServers"]["kiwright"]
-    env = entry["env"] | {"PYTHONPATH": str(SOURCE), "KICAD_MCP_STATE_DIR": str(lab.state)}
+    env = entry["env"] | {"PYTHONPATH": str(SOURCE)}
     session = lab.session(StdioTransport(entry["command"], entry["args"], env, keep_alive=False))
     assert session.call("sch_set_fields", ref="R1", fields={"Value": "1k"})["diff"]
+    assert list(lab.state.glob("projects/*"))
 
 
 texts = st.text('a"/*\\,}', max_size=4)

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from kiwright.base.errors import NotPermitted
 
+# A pattern for the names that Windows keeps for devices, whatever suffix follows.
+DEVICE_NAME = r"(?i:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)"
+
 
 def confine(path: Path, root: Path) -> Path:
     """The real path, refused unless it lies inside `root`, itself a real path."""

@@ -5,9 +5,9 @@ import os
 import re
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 
 from kiwright.base.errors import CheckFailedToRun, KiwrightError
@@ -50,6 +50,8 @@ class KiCad:
         self._cli, self._data_dir = cli, data_dir
         self._machine = machine or Machine()
         self._turns = turns or Turns()
+        self._known: tuple[Installation, str] | None = None
+        self._finding = threading.Lock()
 
     @property
     def installation(self) -> Installation:
@@ -63,8 +65,13 @@ class KiCad:
     def major(self) -> int:
         return int(self.version.partition(".")[0])
 
-    @cached_property
+    @property
     def _found(self) -> tuple[Installation, str]:
+        with self._finding:
+            self._known = self._known or self._find()
+        return self._known
+
+    def _find(self) -> tuple[Installation, str]:
         machine = self._machine
         if self._cli:
             named = discovery.installation_at(machine, self._cli)

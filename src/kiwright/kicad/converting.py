@@ -8,29 +8,23 @@ from kiwright.base.jsonio import Json
 from kiwright.kicad.app import KiCad
 from kiwright.kicad.netlist import read_netlist
 from kiwright.kicad.scratch import Inputs, Scratch
+from kiwright.kicad.scripting import run_script
 from kiwright.model.blobs import Blob
 from kiwright.model.dialect import STAMPS, stamp
 from kiwright.model.nets import Connections
 from kiwright.model.project import Design
 
 _NO_LAYER = b'(layer "UNDEFINED")'
-_CHECK_VERSION = """
-import sys
-import pcbnew
-if pcbnew.GetMajorMinorVersion().split(".")[0] != sys.argv[1]:
-    sys.exit("this pcbnew module belongs to KiCad " + pcbnew.GetMajorMinorVersion())
-"""
 _RESAVE = """
-if pcbnew.SaveBoard(sys.argv[2], pcbnew.LoadBoard(sys.argv[2]), True):
-    print("kiwright: done")
+if not pcbnew.SaveBoard(sys.argv[1], pcbnew.LoadBoard(sys.argv[1]), True):
+    sys.exit("KiCad could not save the board")
 """
 _IMPORT = """
 manager = pcbnew.PCB_IO_MGR
-board = manager.Load(manager.FindPluginTypeFromBoardPath(sys.argv[2]), sys.argv[2])
+board = manager.Load(manager.FindPluginTypeFromBoardPath(sys.argv[1]), sys.argv[1])
 if board is None:
     sys.exit("the format is not one that KiCad knows")
-manager.Save(manager.KICAD_SEXP, sys.argv[3], board)
-print("kiwright: done")
+manager.Save(manager.KICAD_SEXP, sys.argv[2], board)
 """
 
 
@@ -94,17 +88,11 @@ def imported_board(kicad: KiCad, source: Blob) -> tuple[bytes, list[str]]:
 
 
 def _run_python(scratch: Scratch, script: str, *paths: Path) -> None:
-    kicad, printed = scratch.kicad, "no Python with KiCad's pcbnew module was found"
-    for python in kicad.installation.pythons():
-        finished = kicad.run(
-            python, ["-E", "-c", _CHECK_VERSION + script, str(kicad.major), *paths], scratch.root
+    if failure := run_script(scratch.kicad, scratch.root, script, *paths):
+        raise InvalidFile(
+            f"KiCad {scratch.kicad.version} could not read {paths[0].name}: {failure}.",
+            "Try it in KiCad's board editor.",
         )
-        if "kiwright: done" in finished.output:
-            return
-        printed = finished.output.strip().rpartition("\n")[2][-300:]
-    raise InvalidFile(
-        f"KiCad {kicad.version} could not read {paths[0].name}: {printed}.", "Try it in KiCad's board editor."
-    )
 
 
 def _check_same_nets(what: str, before: Connections, after: Connections) -> None:

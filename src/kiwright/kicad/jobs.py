@@ -82,8 +82,6 @@ def run_job(kicad: KiCad, design: Design, one: Job) -> Files:
 
 def side_by_side(kicad: KiCad) -> ThreadPoolExecutor:
     """A pool for runs of KiCad, which itself lets no more of them go at once than there are cores."""
-    # The first use finds KiCad, which the threads should not each do.
-    _ = kicad.version
     return ThreadPoolExecutor(12)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from kiwright.base.errors import KiwrightError, NotFound
 from kiwright.base.jsonio import Json
+from kiwright.kicad.scripting import run_script
 from kiwright.kicad.tables import Libraries
 from kiwright.model.blobs import FILES
 from kiwright.runtime.host import Host
@@ -64,13 +65,12 @@ def _zone_fill(host: Host) -> str:
     if kicad.major >= 10:
         return "kicad-cli fills zones."
     with kicad.scratch_folder() as scratch:
-        for python in kicad.installation.pythons():
-            if kicad.run(python, ["-E", "-c", "import pcbnew"], scratch).code == 0:
-                return f"{python} fills zones."
-    raise NotFound(
-        "KiCad 9 fills zones through its Python module, which was not found.",
-        "Install KiCad's Python scripting support, or KiCad 10.",
-    )
+        if failure := run_script(kicad, scratch, ""):
+            raise NotFound(
+                f"KiCad 9 fills zones through its Python module, which cannot be used: {failure}.",
+                "Install KiCad's Python scripting support, or KiCad 10.",
+            )
+    return "KiCad's Python module fills zones."
 
 
 def _api(host: Host) -> str:

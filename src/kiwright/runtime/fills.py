@@ -63,7 +63,6 @@ def _start_baseline(kicad: "KiCad", draft: Draft) -> None:
     from kiwright.kicad.checks import run_drc
 
     if draft.base.has_board and draft.base.board.footprints:
-        _ = kicad.version
         pool = ThreadPoolExecutor(1)
         pool.submit(run_drc, kicad, draft.base)
         pool.shutdown(wait=False)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 import kiwright
 from kiwright.base.errors import Conflict, InvalidArgument, InvalidFile, KiwrightError, choose
-from kiwright.base.files import confine
+from kiwright.base.files import DEVICE_NAME, confine
 from kiwright.base.jsonio import Json, present
 from kiwright.design.templates.expansion import expand
 from kiwright.design.templates.form import FORMAT, Template
@@ -22,7 +22,7 @@ from kiwright.runtime.yaml_text import load_yaml
 
 FOLDER = "kiwright-templates"
 _BUILT_IN = Path(kiwright.__file__).parent / "data" / "templates"
-_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)\w{1,60}")
+_NAME = re.compile(rf"(?!{DEVICE_NAME})\w{{1,60}}")
 
 
 class Templates:

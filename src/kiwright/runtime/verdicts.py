@@ -55,9 +55,7 @@ class Judgement:
     """ERC and DRC of a design before and after an edit, run side by side."""
 
     def __init__(self, kicad: KiCad, old: Design, new: Design, files: Iterable[str]) -> None:
-        # The first use finds KiCad, which the threads should not each do.
         checks = _touched_checks(new, list(files))
-        _ = checks and kicad.version
         jobs: dict[str, Callable[[Design], Verdict]] = {
             "drc": partial(run_drc, kicad),
             "erc": partial(run_erc, kicad),

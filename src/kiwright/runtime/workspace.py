@@ -16,7 +16,7 @@ from kiwright.base.errors import (
     NotPermitted,
     choose,
 )
-from kiwright.base.files import confine
+from kiwright.base.files import DEVICE_NAME, confine
 from kiwright.base.text import natural_key
 from kiwright.model.blobs import CLOCK_GRAIN_NS
 from kiwright.model.project import Design, Project
@@ -33,9 +33,7 @@ _SKIPPED = re.compile(
 _STAGED = ".kiwright"
 _STAGED_FILE = re.compile(r"\.(.+)\.kicad_(pro|pcb|sch)\.\w+\.kiwright")
 _PATH_LIKE = re.compile(r"[/\\]|^\.\.?$|^[A-Za-z]:|^~")
-_PORTABLE_NAME = re.compile(
-    r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .+()-]{0,78}[\w+)])?", re.IGNORECASE
-)
+_PORTABLE_NAME = re.compile(rf"(?!{DEVICE_NAME})\w([\w .+()-]{{0,78}}[\w+)])?")
 
 
 class _Listing(NamedTuple):

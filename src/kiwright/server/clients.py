@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -51,7 +51,8 @@ CLIENTS = {
 ALIASES = {"vs-code": "vscode", "codex-cli": "codex", "gemini": "gemini-cli"}
 
 
-def server_entry(client: ClientFormat, host: Host) -> Json:
+def server_entry(client: ClientFormat, host: Host, flags: Mapping[str, object]) -> Json:
+    """The settings that say what is served, and any other that a flag gave."""
     settings, name = host.settings, host.policy.profile.name
     is_file = name not in BUILT_IN or Path(settings.profile).suffix
     chosen = {
@@ -64,6 +65,10 @@ def server_entry(client: ClientFormat, host: Host) -> Json:
         "approvers": settings.approvers,
         "list": "all" if settings.list_all else None,
     }
+    for option in sorted(OPTIONS.keys() & flags.keys() - chosen.keys()):
+        # A path is made absolute, since the client starts the server in another folder.
+        value = getattr(settings, option)
+        chosen[option] = value if isinstance(value, Path) else str(flags[option])
     env = {OPTIONS[option].variable: str(value) for option, value in chosen.items() if value}
     command, *arguments = _launcher()
     return client.extra | {"command": command, "args": [*arguments, "serve"], "env": env}

@@ -94,7 +94,10 @@ def setup(given: argparse.Namespace) -> int:
 
     host, name = open_host(given), "-".join(given.client.lower().replace("_", " ").split())
     client = clients.CLIENTS[pick("client", clients.ALIASES.get(name, name), clients.CLIENTS)]
-    file, entry = given.file or client.file(host.workspace.root), clients.server_entry(client, host)
+    file, entry = (
+        given.file or client.file(host.workspace.root),
+        clients.server_entry(client, host, vars(given)),
+    )
     if given.write:
         clients.write(client, file, entry)
         print(f"Wrote {file}. Restart the client.", file=sys.stderr)
