@@ -126,3 +126,16 @@ def test_kicad_is_found_off_the_path(kind, tmp_path):
     assert (found.location, found.stock_folder("symbols")) == (tmp_path / programs[0], tmp_path / symbols)
     assert found.settings_folder(10) == tmp_path / settings
     assert (found.scratch_root is not None) == (kind in ("flatpak", "snap"))
+
+
+def test_a_kicad_cli_in_the_working_folder_is_never_run(tmp_path, monkeypatch):
+    for name in ("kicad-cli", "kicad-cli.exe"):
+        (tmp_path / name).touch(0o755)
+    monkeypatch.chdir(tmp_path)
+
+    def found(path):
+        machine = Machine("linux", tmp_path / "root", tmp_path / "home", {"PATH": path})
+        return [one.location.parent for one in candidates(machine)]
+
+    assert found(".") == []
+    assert sys.platform == "win32" or found(str(tmp_path)) == [tmp_path]

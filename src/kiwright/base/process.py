@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -20,6 +21,12 @@ class Finished:
     code: int
     # The end of what it printed, on both streams.
     output: str
+
+
+def find_program(name: str, path: str | Path | None = None) -> str | None:
+    """On the PATH. Never in the working folder, which may be a project, and which Windows tries first."""
+    found = shutil.which(name, path=path)
+    return found if found and Path(found).is_absolute() else None
 
 
 def run_program(

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kiwright.base.process import find_program
 from kiwright.base.text import natural_key
 
 FLATPAK_ID = "org.kicad.KiCad"
@@ -160,7 +161,7 @@ def search_places(machine: Machine) -> list[tuple[Path, str]]:
 
 def candidates(machine: Machine) -> Iterator[Installation]:
     """The one on the PATH first; then, in each place, the newest first."""
-    if on_path := shutil.which("kicad-cli", path=machine.environ.get("PATH", "")):
+    if on_path := find_program("kicad-cli", machine.environ.get("PATH", "")):
         yield installation_at(machine, on_path)
     for folder, pattern in search_places(machine):
         for found in sorted(folder.glob(pattern), key=lambda path: natural_key(str(path)), reverse=True):

@@ -1,11 +1,11 @@
 """Reading from git, with commands that run no hook or filter and change nothing."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path, PurePosixPath
 
 from kiwright.base.errors import NotFound, Unsupported
+from kiwright.base.process import find_program
 from kiwright.model.blobs import Blob
 from kiwright.model.project import Design, Project
 from kiwright.runtime.workspace import OUTPUT_FOLDER
@@ -13,9 +13,7 @@ from kiwright.runtime.workspace import OUTPUT_FOLDER
 
 def git_output(folder: Path, *arguments: str) -> bytes | None:
     """None when git is missing or says no."""
-    # Windows would look in the working directory first, which may be a project.
-    program = shutil.which("git")
-    if program is None or not Path(program).is_absolute():
+    if (program := find_program("git")) is None:
         return None
     env = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
     command = [program, "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]

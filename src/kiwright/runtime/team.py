@@ -15,7 +15,7 @@ from kiwright.runtime.host import Host
 from kiwright.runtime.profiles import load_profile
 from kiwright.runtime.settings import pick
 from kiwright.runtime.tiers import Mode
-from kiwright.runtime.yaml_text import load_yaml
+from kiwright.runtime.yaml_text import faults_of, load_yaml
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,39}")
 _Digest = Annotated[
@@ -66,11 +66,8 @@ def load_team(server: Host, path: Path) -> Team:
     try:
         content = _File.model_validate(load_yaml(path))
     except ValidationError as error:
-        # Not the input itself, which may be a token put where its hash belongs.
-        fault = error.errors(include_input=False)[0]
-        where = ".".join(map(str, fault["loc"])) or "its top level"
         raise InvalidSettings(
-            f"{path.name} is malformed at {where}: {fault['msg']}.",
+            f"{path.name} is malformed at {faults_of(error)}.",
             "Each principal has token_sha256 (see `kiwright token`) or subject, folders, profile and mode.",
         ) from None
     team = Team({}, {}, {}, content.oidc)

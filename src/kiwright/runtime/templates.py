@@ -18,7 +18,7 @@ from kiwright.design.templates.form import FORMAT, Template
 from kiwright.design.templates.parameters import parameters_of
 from kiwright.model.draft import Draft
 from kiwright.runtime.search import rank
-from kiwright.runtime.yaml_text import load_yaml
+from kiwright.runtime.yaml_text import faults_of, load_yaml, yaml_files
 
 FOLDER = "kiwright-templates"
 _BUILT_IN = Path(kiwright.__file__).parent / "data" / "templates"
@@ -34,12 +34,7 @@ class Templates:
     @cached_property
     def files(self) -> dict[str, Path]:
         own = [confine(self._workspace / FOLDER, self._workspace)] if self._workspace else []
-        return {
-            _key(path.stem): path
-            for folder in (_BUILT_IN, *own)
-            for path in sorted(folder.glob("*"))
-            if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
-        }
+        return {_key(path.stem): path for folder in (_BUILT_IN, *own) for path in yaml_files(folder)}
 
     def named(self, name: str) -> str:
         alike = [key for key in self.files if key.replace("_", "") == _key(name).replace("_", "")]
@@ -106,11 +101,8 @@ def _checked(content: Any, file: str) -> Template:
     try:
         return Template.model_validate(_without_blanks(content))
     except ValidationError as error:
-        faults = (
-            f"{'.'.join(map(str, one['loc'])) or 'content'}: {one['msg']}" for one in error.errors()[:5]
-        )
         raise InvalidFile(
-            f"{file} is not a template of format {FORMAT}: {'; '.join(faults)}.",
+            f"{file} is not a template of format {FORMAT}: {faults_of(error)}.",
             "Correct it. The resource kicad://template/ldo shows the form.",
         ) from None
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic import ValidationError
 
 from kiwright.base import jsonc
 from kiwright.base.errors import InvalidFile, LimitExceeded
@@ -44,6 +45,17 @@ _TAGS: dict[str, Any] = dict.fromkeys(
 _TAGS |= dict.fromkeys(("set", "omap", "pairs"), _Loader.construct_undefined)
 for _tag, _construct in _TAGS.items():
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _construct)
+
+
+def yaml_files(folder: Path) -> list[Path]:
+    found = (path for path in folder.glob("*") if path.suffix.lower() in (".yaml", ".yml"))
+    return sorted(path for path in found if not path.name.startswith("."))
+
+
+def faults_of(error: ValidationError) -> str:
+    """Where a file does not fit its form. Never what it holds there, which may be a secret."""
+    faults = error.errors(include_input=False)[:5]
+    return "; ".join(f"{'.'.join(map(str, one['loc'])) or 'its top level'}: {one['msg']}" for one in faults)
 
 
 def load_data(path: Path) -> Any:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 from collections.abc import Callable, Mapping
 from importlib import metadata
@@ -14,6 +13,8 @@ import platformdirs
 from kiwright.base import jsonc
 from kiwright.base.errors import InvalidFile
 from kiwright.base.jsonio import Json
+from kiwright.base.process import find_program
+from kiwright.kicad.discovery import Machine, installation_at
 from kiwright.runtime import swap
 from kiwright.runtime.host import Host
 from kiwright.runtime.profiles import BUILT_IN
@@ -60,7 +61,7 @@ def server_entry(client: ClientFormat, host: Host, flags: Mapping[str, object]) 
         "mode": settings.mode,
         "workspace": host.workspace.root,
         "project_dir": settings.project_dir,
-        "kicad_cli": settings.kicad_cli and (shutil.which(settings.kicad_cli) or settings.kicad_cli),
+        "kicad_cli": settings.kicad_cli and installation_at(Machine(), settings.kicad_cli).location,
         "kicad_data_dir": settings.kicad_data_dir,
         "approvers": settings.approvers,
         "list": "all" if settings.list_all else None,
@@ -122,7 +123,7 @@ def _with_toml_entry(text: str, section: str, entry: Json) -> str:
 
 def _launcher() -> list[str]:
     """By full path, since a desktop client has no shell's PATH."""
-    uvx = shutil.which("uvx")
+    uvx = find_program("uvx")
     # uvx runs from a cache that it may clear, so the client must start it again in the same way.
     if uvx and any(part.startswith("archive-v") for part in Path(sys.prefix).parts):
         origin = json.loads(metadata.distribution(_NAME).read_text("direct_url.json") or "{}")

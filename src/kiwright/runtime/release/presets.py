@@ -16,7 +16,7 @@ from kiwright.design.bom import field_key
 from kiwright.design.release.fab import Fab
 from kiwright.model.intent import read_intent
 from kiwright.model.project import Design, Project
-from kiwright.runtime.yaml_text import load_yaml
+from kiwright.runtime.yaml_text import faults_of, load_yaml, yaml_files
 
 FOLDER = "kiwright-fabs"
 _BUILT_IN = Path(kiwright.__file__).parent / "data" / "fabs"
@@ -33,10 +33,9 @@ def _files(workspace: Path | None, home: Path | None) -> dict[str, list[Path]]:
     own = dict.fromkeys(confine(one / FOLDER, workspace) for one in (workspace, home) if one and workspace)
     found: dict[str, list[Path]] = {}
     for folder in (_BUILT_IN, *own):
-        for path in sorted(folder.glob("*")):
-            if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith("."):
-                real = confine(path, workspace) if workspace and folder != _BUILT_IN else path
-                found.setdefault(field_key(path.stem), []).append(real)
+        for path in yaml_files(folder):
+            real = confine(path, workspace) if workspace and folder != _BUILT_IN else path
+            found.setdefault(field_key(path.stem), []).append(real)
     return found
 
 
@@ -66,9 +65,8 @@ def _load(name: str, files: dict[str, list[Path]], shown: Callable[[Path], str])
     try:
         return Fab.model_validate(merged | {"name": name, "edited_in": edited})
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:5])
         raise InvalidFile(
-            f"The preset {name} ({', '.join(edited)}) is not valid: {'; '.join(faults)}.",
+            f"The preset {name} ({', '.join(edited)}) is not valid: {faults_of(error)}.",
             "Correct it. A new fab starts with `extends: generic`; rules_show_fab_preset shows the form.",
         ) from None
 

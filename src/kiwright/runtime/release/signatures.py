@@ -4,7 +4,6 @@ import base64
 import hashlib
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -17,6 +16,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from filelock import FileLock
 
 from kiwright.base.errors import ApprovalRequired, InvalidSettings, Unsupported
+from kiwright.base.process import find_program
 
 NAMESPACE = "kiwright-release"
 _MAGIC, _ED25519 = b"SSHSIG", b"ssh-ed25519"
@@ -160,8 +160,6 @@ def _folder_of(files: Mapping[str, bytes]) -> Iterator[Path]:
 
 
 def _ssh_keygen() -> str:
-    # Windows would look in the working directory first, which may be a project.
-    program = shutil.which("ssh-keygen")
-    if program is None or not Path(program).is_absolute():
+    if (program := find_program("ssh-keygen")) is None:
         raise Unsupported("ssh-keygen was not found.", "Install the OpenSSH client, 8.2 or later.")
     return program
