@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from kiwright.base.errors import CheckFailedToRun
 from kiwright.base.jsonio import Json
 
 Check = Literal["erc", "drc"]
@@ -55,6 +56,15 @@ class Verdict:
     @property
     def passed(self) -> bool:
         return not any(finding.blocks for finding in self.findings)
+
+    def not_run(self, *sections: str) -> list[CheckFailedToRun]:
+        """An error for each of these sections that is missing."""
+        remedy = "Set its severities to error or warning."
+        return [
+            CheckFailedToRun(f"The {section} check did not run: the project sets it to ignore.", remedy)
+            for section in sections
+            if section not in self.sections
+        ]
 
     def counts(self) -> Json:
         tally = Counter(

@@ -9,10 +9,10 @@ from functools import cached_property, lru_cache
 
 from kiwright.base.errors import choose
 from kiwright.base.text import natural_key
-from kiwright.model.draft import Draft
 from kiwright.model.footprint import Footprint
 from kiwright.model.intent import VariantPart, read_intent
 from kiwright.model.project import Design, Project
+from kiwright.model.schematic import HasFields
 from kiwright.model.variants import AS_DRAWN, matched
 
 _NUMBER = r"(part|pn|p|no|nr|num|number|code|id|sku|order|ref|n)*"
@@ -24,7 +24,6 @@ _SPELLINGS = {
     "manufacturer": re.compile(rf"{_MAKER}1?(name)?|mfn"),
     "supplier": re.compile(rf"(supplier|vendor|distributor)1?{_NUMBER}|spn1?"),
 }
-_LCSC = re.compile(r"C[0-9]+", re.IGNORECASE)
 _VARIABLE = re.compile(r"\$\{([^{}]+)\}")
 _PLACEHOLDERS = {"", "~", "-", "n/a", "na", "none", "tbd", "?"}
 # Designs from before KiCad had a switch for it say so in a field.
@@ -33,20 +32,12 @@ _SIGNED_QUANTITY = re.compile(r"[-+][0-9.]+ ?[A-Za-zµμΩ%]{0,3}[0-9]*")
 
 
 @dataclass(frozen=True)
-class BomPart:
+class BomPart(HasFields):
     ref: str
     # With text variables filled in.
     fields: Mapping[str, str]
     dnp: bool
     on_board: bool = True
-
-    @property
-    def value(self) -> str:
-        return self.fields.get("Value", "")
-
-    @property
-    def footprint(self) -> str:
-        return self.fields.get("Footprint", "")
 
     @property
     def package(self) -> str:
@@ -57,7 +48,7 @@ class BomPart:
     def lcsc(self) -> str:
         """Its LCSC number, which JLCPCB orders by. A field for any supplier counts if it holds one."""
         texts = [*self._spelt("lcsc"), *self._spelt("supplier")]
-        return next((text.upper() for text in texts if _LCSC.fullmatch(text)), "")
+        return next((text.upper() for text in texts if is_lcsc_number(text)), "")
 
     @cached_property
     def mpn(self) -> str:
@@ -75,7 +66,7 @@ class BomPart:
             for n, t in self.fields.items()
             if field_kind(n) == "supplier" and not names_a_company(n)
         )
-        return next((text for text in named if not (is_placeholder(text) or _LCSC.fullmatch(text))), "")
+        return next((text for text in named if not (is_placeholder(text) or is_lcsc_number(text))), "")
 
     def field(self, name: str) -> str:
         """By its name in any letter case and with any spaces or punctuation."""
@@ -85,6 +76,10 @@ class BomPart:
     def _spelt(self, kind: str) -> list[str]:
         named = (text.strip() for name, text in self.fields.items() if field_kind(name) == kind)
         return [text for text in named if not is_placeholder(text)]
+
+
+def is_lcsc_number(text: str) -> bool:
+    return re.fullmatch(r"[Cc][0-9]+", text) is not None
 
 
 def is_placeholder(text: str) -> bool:
@@ -114,7 +109,7 @@ def bom_parts(design: Design, variant: str | None = None) -> list[BomPart]:
     They are the schematic's, and the footprints that exist on the board alone.
     """
     # A draft would have to be written out to know its revision.
-    slot = [] if isinstance(design, Draft) else _slot(design.project, design.revision)
+    slot = [] if design.is_editable else _slot(design.project, design.revision)
     if not slot:
         slot.append(_as_drawn(design))
     changes = _variant_changes(design, variant) if variant else {}

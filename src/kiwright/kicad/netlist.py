@@ -36,11 +36,7 @@ def _check_complete(design: Design, netlist: Document) -> None:
     components = netlist.child("components")
     exported = {part.value("ref") for part in components.children()} if components else set()
     for part in design.schematic.parts:
-        defined = part.sheet.document.find("lib_symbols")
-        known = defined and any(
-            one.atom() == part.units[0].symbol.definition_name for one in defined.children()
-        )
-        if part.ref not in exported and part.on_board and part.annotated and known:
+        if part.ref not in exported and part.on_board and part.annotated and part.units[0].definition:
             raise CheckFailedToRun(
                 f"KiCad could not load all of {part.sheet.file}: {part.ref} is missing from its netlist.",
                 "Open that sheet in KiCad to see what it rejects.",

@@ -158,8 +158,9 @@ class Libraries:
         return {path for path in paths if path.is_absolute()}, [one for one in folders if one.is_absolute()]
 
     def _is_within_reach(self, library: Library) -> bool:
-        path = library.path
-        if not (self.kicad.fence and self.design) or library.is_remote or path in self._of_the_operator[0]:
+        if not (self.kicad.fence and self.design) or library.is_remote:
+            return True
+        if (path := library.path) in self._of_the_operator[0]:
             return True
         if not (path.is_absolute() and is_plain(library.uri) and self.may_read(path)):
             return False

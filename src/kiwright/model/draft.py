@@ -31,6 +31,8 @@ ChangeSet = dict[str, Change]
 class Draft(Design):
     """Its documents can be edited in place; whole files are written and deleted through it."""
 
+    is_editable = True
+
     def __init__(self, base: Design, seed: str) -> None:
         super().__init__(base.project)
         self.base = base

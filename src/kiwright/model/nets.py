@@ -8,6 +8,10 @@ from typing import NamedTuple
 from kiwright.base.errors import InvalidArgument, choose, unknown
 from kiwright.base.text import is_pattern, matcher
 
+# How KiCad's names begin for the net of a lone pin, and for any net without a label.
+UNCONNECTED = "unconnected-("
+UNNAMED = ("Net-(", UNCONNECTED)
+
 
 class Pin(NamedTuple):
     ref: str

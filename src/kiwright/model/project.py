@@ -16,6 +16,8 @@ from kiwright.model.sheets import resolve_sheet_file, sheet_files_named
 from kiwright.sexpr import Document
 
 _T = TypeVar("_T")
+# The design as saved, as edited, and as KiCad is shown it.
+_SCHEMATICS_KEPT = 3
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Project:
 class Design:
     """Each file is read once, so everything derived from a design is of the same content."""
 
+    is_editable = False
+
     def __init__(self, project: Project, read: Callable[[str], Blob | None] | None = None) -> None:
         self.project = project
         self._read = read or project.read
@@ -84,6 +88,14 @@ class Design:
         if how not in self._derived:
             self._derived[how] = how(self)
         result: _T = self._derived[how]
+        return result
+
+    def derive_from_sheets(self, how: "Callable[[Design], _T]") -> _T:
+        """As `derive`, for what depends on the sheets alone. It is kept from call to call."""
+        derived = self.schematic.derived
+        if how not in derived:
+            derived[how] = how(self)
+        result: _T = derived[how]
         return result
 
     def frozen(self) -> "Design":
@@ -175,4 +187,17 @@ class Design:
 
 
 def _read_schematic(design: Design) -> Schematic:
-    return Schematic(design.project.folder, design.top_sheets(), design.exists, design.document)
+    """Designs with the same sheets share one, and so all that has been derived from it."""
+    folder, tops = design.project.folder, design.top_sheets()
+    root = None if design.is_editable else design.blob(next(iter(tops)))
+    kept = root.derive(_schematics_of).setdefault((folder, *tops.items()), []) if root else []
+    for known in list(kept):
+        if all(design.exists(one.file) and design.document(one.file) is one.document for one in known.sheets):
+            return known
+    made = Schematic(folder, tops, design.exists, design.document)
+    kept[:] = [made, *kept[: _SCHEMATICS_KEPT - 1]]
+    return made
+
+
+def _schematics_of(root: Blob) -> dict[object, list[Schematic]]:
+    return {}

@@ -1,15 +1,17 @@
 """A whole hierarchy: its sheets, and the parts on them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kiwright.base.errors import InvalidArgument, InvalidFile, LimitExceeded, choose
 from kiwright.base.text import natural_key
 from kiwright.model.dialect import SCH_TILDE_IS_TEXT, stamp
 from kiwright.model.items import Item, property_nodes, property_text
 from kiwright.model.sheets import Sheet, SheetSymbol, resolve_sheet_file
+from kiwright.model.symbol_definition import Definition, embedded_definitions
 from kiwright.sexpr import Document, Node, memoized
 
 MAX_SHEET_USES = 5000
@@ -26,6 +28,7 @@ class Symbol(Item):
         return self.node.value("lib_id")
 
     @property
+    @memoized
     def definition_name(self) -> str:
         """Its key among the file's embedded definitions."""
         return self.node.value("lib_name") or self.lib_id
@@ -75,24 +78,26 @@ class Unit(NamedTuple):
                 fields[name] = "" if text == "~" else text
         return fields
 
+    @property
+    def path(self) -> str:
+        """As its footprint has it."""
+        return f"{self.sheet.path_below_root}/{self.symbol.id}"
+
+    @property
+    def definition(self) -> Definition | None:
+        """The copy of its library symbol that its sheet holds."""
+        return embedded_definitions(self.sheet.document).get(self.symbol.definition_name)
+
     def flag(self, name: str, default: bool) -> bool:
         own = self.symbol.node.flag(name, default)
         return own if own != default else self.sheet.flag(name, default)
 
 
-class Part(NamedTuple):
-    """The units that share a reference."""
+class HasFields:
+    if TYPE_CHECKING:
 
-    ref: str
-    units: list[Unit]
-
-    @property
-    def fields(self) -> dict[str, str]:
-        """Of each field, the first text that a unit gives it."""
-        merged: dict[str, str] = {}
-        for unit in sorted(self.units, key=lambda one: one.number):
-            merged |= {name: text for name, text in unit.fields.items() if not merged.get(name)}
-        return merged
+        @property
+        def fields(self) -> Mapping[str, str]: ...
 
     @property
     def value(self) -> str:
@@ -101,6 +106,24 @@ class Part(NamedTuple):
     @property
     def footprint(self) -> str:
         return self.fields.get("Footprint", "")
+
+
+@dataclass(frozen=True, eq=False)
+class Part(HasFields):
+    """The units that share a reference."""
+
+    ref: str
+    units: list[Unit]
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """Of each field, the first text that a unit gives it."""
+        if len(self.units) == 1:
+            return self.units[0].fields
+        merged: dict[str, str] = {}
+        for unit in sorted(self.units, key=lambda one: one.number):
+            merged |= {name: text for name, text in unit.fields.items() if not merged.get(name)}
+        return merged
 
     @property
     def lib_id(self) -> str:
@@ -134,29 +157,30 @@ class Schematic:
         document: Callable[[str], Document],
     ) -> None:
         self.sheets: list[Sheet] = []
-        self._folder, self._exists, self._document = folder, exists, document
+        self.derived: dict[object, Any] = {}
+
+        def walk(sheet: Sheet) -> None:
+            self.sheets.append(sheet)
+            lineage = [above.file for above in sheet.lineage]
+            if len(self.sheets) > MAX_SHEET_USES or len(lineage) > MAX_SHEET_DEPTH:
+                raise LimitExceeded(
+                    f"The hierarchy passes {MAX_SHEET_USES} sheets or {MAX_SHEET_DEPTH} levels.",
+                    "Split the design.",
+                )
+            for symbol in map(SheetSymbol, sheet.document.children("sheet")):
+                file = resolve_sheet_file(folder, sheet.file, symbol.file)
+                if file in lineage or not exists(file):
+                    problem = "contains itself" if file in lineage else "is missing"
+                    raise InvalidFile(
+                        f"The file {file} of sheet {sheet.name}{symbol.name}/ {problem}.",
+                        f"Restore it, or correct the sheet's file name in {sheet.file}.",
+                    )
+                name, path = f"{sheet.name}{symbol.name}/", f"{sheet.path}/{symbol.id}"
+                walk(Sheet(name, path, file, document(file), sheet, symbol))
+
         for file, name in top_sheets.items():
             top = document(file)
-            self._walk(Sheet(f"/{name}/" if name else "/", f"/{top.value('uuid')}", file, top))
-
-    def _walk(self, sheet: Sheet) -> None:
-        self.sheets.append(sheet)
-        lineage = [above.file for above in sheet.lineage]
-        if len(self.sheets) > MAX_SHEET_USES or len(lineage) > MAX_SHEET_DEPTH:
-            raise LimitExceeded(
-                f"The hierarchy passes {MAX_SHEET_USES} sheets or {MAX_SHEET_DEPTH} levels.",
-                "Split the design.",
-            )
-        for symbol in map(SheetSymbol, sheet.document.children("sheet")):
-            file = resolve_sheet_file(self._folder, sheet.file, symbol.file)
-            if file in lineage or not self._exists(file):
-                problem = "contains itself" if file in lineage else "is missing"
-                raise InvalidFile(
-                    f"The file {file} of sheet {sheet.name}{symbol.name}/ {problem}.",
-                    f"Restore it, or correct the sheet's file name in {sheet.file}.",
-                )
-            name, path = f"{sheet.name}{symbol.name}/", f"{sheet.path}/{symbol.id}"
-            self._walk(Sheet(name, path, file, self._document(file), sheet, symbol))
+            walk(Sheet(f"/{name}/" if name else "/", f"/{top.value('uuid')}", file, top))
 
     @property
     def root(self) -> Sheet:
@@ -204,13 +228,45 @@ class Schematic:
         ]
         return sorted(parts, key=lambda part: natural_key(part.ref))
 
+    @property
+    def part_units(self) -> list[Unit]:
+        return [unit for part in self.parts for unit in part.units]
+
+    @cached_property
+    def parts_by_ref(self) -> dict[str, list[Part]]:
+        """A reference has several only until they are annotated."""
+        by_ref: dict[str, list[Part]] = {}
+        for part in self.parts:
+            by_ref.setdefault(part.ref, []).append(part)
+        return by_ref
+
+    @cached_property
+    def _parts_by_symbol(self) -> dict[Node, list[Part]]:
+        by_symbol: dict[Node, list[Part]] = {}
+        for part in self.parts:
+            for unit in part.units:
+                by_symbol.setdefault(unit.symbol.node, []).append(part)
+        return by_symbol
+
+    def sharing_units(self, parts: Iterable[Part]) -> list[Unit]:
+        """The units of these parts, and of all that share a symbol with one through a reused sheet."""
+        reached = dict.fromkeys(parts)
+        pending = list(reached)
+        for part in pending:
+            for other in (one for unit in part.units for one in self._parts_by_symbol[unit.symbol.node]):
+                if other not in reached:
+                    reached[other] = None
+                    pending.append(other)
+        return [unit for part in pending for unit in part.units]
+
     def part(self, ref: str) -> Part:
         """By reference or, where references repeat, by the id of a symbol."""
-        found = [part for part in self.parts if part.ref == ref]
+        found = self.parts_by_ref.get(ref)
         found = found or [part for part in self.parts if any(unit.symbol.id == ref for unit in part.units)]
         if not found:
-            meant = choose("part", ref, (part.ref for part in self.parts), "sch_get_components lists them.")
-            found = [part for part in self.parts if part.ref == meant]
+            found = self.parts_by_ref[
+                choose("part", ref, self.parts_by_ref, "sch_get_components lists them.")
+            ]
         if len(found) > 1:
             ids = ", ".join(dict.fromkeys(part.units[0].symbol.id for part in found[:6]))
             raise InvalidArgument(

@@ -65,8 +65,13 @@ class Sheet:
 
     def flag(self, name: str, default: bool) -> bool:
         """A switch such as `dnp` or `on_board`, which a sheet passes on to all that it holds."""
-        symbols = (sheet.symbol.node for sheet in self.lineage if sheet.symbol)
-        return any(symbol.flag(name, default) != default for symbol in symbols) != default
+        if not (self.symbol and self.parent):
+            return default
+        return (
+            not default
+            if self.symbol.node.flag(name, default) != default
+            else self.parent.flag(name, default)
+        )
 
 
 def sheet_files_named(blob: Blob) -> list[str]:

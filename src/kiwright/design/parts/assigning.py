@@ -5,9 +5,16 @@ from collections.abc import Mapping, Sequence
 
 from kiwright.base.errors import Conflict, InvalidArgument, choose
 from kiwright.base.jsonio import Json, present
-from kiwright.design.bom import BomPart, bom_parts, field_kind, is_placeholder, names_a_company
+from kiwright.design.bom import (
+    BomPart,
+    bom_parts,
+    field_kind,
+    is_lcsc_number,
+    is_placeholder,
+    names_a_company,
+)
 from kiwright.design.parts.catalogue import Catalogues
-from kiwright.design.parts.offers import Offer, is_lcsc_number, number_key
+from kiwright.design.parts.offers import Offer, number_key
 from kiwright.design.parts.specs import shortfalls
 from kiwright.model.draft import Draft
 
@@ -39,18 +46,19 @@ def assign(draft: Draft, catalogues: Catalogues, refs: Sequence[str], given: Off
     texts = {"lcsc" if is_lcsc_number(number) else "supplier": number.upper() if known.is_lcsc else number}
     texts |= {"mpn": given.mpn or known.mpn, "manufacturer": given.manufacturer or known.manufacturer}
     used = Counter(name for part in every for name in part.fields if _role(name))
-    cleared, shared = set[str](), set[str]()
-    for part in parts:
-        fields = _fields(part, present(**texts), used, catalogues.find(part), known.datasheet)
-        cleared |= {name for name, text in fields.items() if not text}
-        shared.update(_write(draft, part.ref, fields))
+    by_ref = {
+        part.ref: _fields(part, present(**texts), used, catalogues.find(part), known.datasheet)
+        for part in parts
+    }
+    cleared = {name for fields in by_ref.values() for name, text in fields.items() if not text}
+    shared = _write(draft, by_ref)
     unchecked = None if offer else catalogues.lacks.get("lacks", "It is not in the catalogue.")
     return present(
         about=offer and offer.description,
         warnings=said[:8],
         not_checked=unchecked,
         cleared=sorted(cleared),
-        shared_with=sorted(shared - {part.ref for part in parts}),
+        shared_with=sorted(shared),
     )
 
 
@@ -98,16 +106,18 @@ def _fields(
     return fields
 
 
-def _write(draft: Draft, ref: str, fields: Mapping[str, str]) -> list[str]:
-    """Into its symbol, and its footprint too, so that the two stay alike. Returns who shares the symbol."""
+def _write(draft: Draft, by_ref: Mapping[str, Mapping[str, str]]) -> set[str]:
+    """Into symbols and footprints, so that the two stay alike. Returns the others that share a symbol."""
     from kiwright.design.pcb.footprints import set_field
     from kiwright.design.sch.fields import set_fields
 
     schematic = draft.schematic if draft.has_schematic else None
-    drawn = [part for part in schematic.parts if part.ref == ref] if schematic else []
-    shared = set_fields(schematic, drawn, fields) if schematic and drawn else []
+    reached: dict[str, dict[str, str]] = {}
+    for ref, fields in by_ref.items():
+        drawn = schematic.parts_by_ref.get(ref) if schematic else None
+        for one in (ref, *(set_fields(schematic, drawn, fields) if schematic and drawn else ())):
+            reached.setdefault(one, {}).update(fields)
     for footprint in draft.board.footprints if draft.has_board else ():
-        if footprint.ref == ref or footprint.ref in shared:
-            for name, text in fields.items():
-                set_field(draft, footprint, name, text)
-    return shared
+        for name, text in reached.get(footprint.ref, {}).items():
+            set_field(draft, footprint, name, text)
+    return reached.keys() - by_ref.keys()

@@ -4,7 +4,6 @@ from kiwright.base.jsonio import Json
 from kiwright.design.bom import BomPart, field_key, is_placeholder
 from kiwright.design.parts.offers import Offer
 from kiwright.model.project import Design
-from kiwright.model.symbol_definition import embedded_definitions
 
 _FIELDS = ("datasheet", "datasheeturl", "datasheetlink", "documentation")
 
@@ -16,9 +15,8 @@ def datasheets(design: Design | None, part: BomPart | None, offer: Offer | None)
     )
     links += [(offer.datasheet, offer.catalogue)] if offer else []
     if design and part and design.has_schematic:
-        for unit in (one.units[0] for one in design.schematic.parts if one.ref == part.ref):
-            definition = embedded_definitions(unit.sheet.document).get(unit.symbol.definition_name)
-            links += [(definition.fields.get("Datasheet", ""), "symbol")] if definition else []
+        definitions = (one.units[0].definition for one in design.schematic.parts_by_ref.get(part.ref, ()))
+        links += [(one.fields.get("Datasheet", ""), "symbol") for one in definitions if one]
     sources: dict[str, str] = {}
     for link, source in links:
         sources.setdefault(link.strip(), source)

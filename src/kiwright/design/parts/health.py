@@ -5,14 +5,15 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from typing import Literal, NamedTuple
 
 from kiwright.base.text import natural_key, some
-from kiwright.design.bom import BomPart, field_kind, group_parts, is_placeholder
-from kiwright.design.parts.offers import Offer, is_lcsc_number, number_key
+from kiwright.design.bom import BomPart, field_kind, group_parts, is_lcsc_number, is_placeholder
+from kiwright.design.parts.offers import Offer, number_key
 from kiwright.design.parts.packages import package_of
 from kiwright.design.parts.specs import needed, shortfalls
 
 Severity = Literal["error", "warning", "info"]
 _SEVERITIES = ("error", "warning", "info")
 _MOST_TOLD = 5
+_SYMBOL_NAMES = {f"{kind}{style}" for kind in "RCL" for style in ("", "_Small", "_US", "_Polarized")}
 # What needs a catalogue.
 NEEDS_CATALOGUE = "stock, and order numbers against values, ratings and packages"
 # Holes, fiducials, test pads, net ties and solder jumpers are made with the board.
@@ -120,9 +121,6 @@ def _gaps(lines: list[list[BomPart]]) -> Iterator[Problem]:
     for rule, severity, test, message in checks:
         if refs := having(test):
             yield Problem(rule, severity, refs, message)
-
-
-_SYMBOL_NAMES = {f"{kind}{style}" for kind in "RCL" for style in ("", "_Small", "_US", "_Polarized")}
 
 
 def _split(

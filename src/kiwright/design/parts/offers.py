@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kiwright.base.jsonio import Json, present
 from kiwright.base.text import shorten
+from kiwright.design.bom import is_lcsc_number
 
 _NOT_OF_A_NUMBER = re.compile(r"[^\w.]|_")
 
@@ -67,10 +68,6 @@ class Offer(NamedTuple):
     def in_full(self) -> Json:
         facts = self._asdict() | {"attributes": json.loads(self.attributes or "{}")}
         return present(**facts | {"prices": {str(start): price for start, price in self.tiers}})
-
-
-def is_lcsc_number(text: str) -> bool:
-    return re.fullmatch(r"C[0-9]+", text, re.IGNORECASE) is not None
 
 
 def number_key(text: str) -> str:

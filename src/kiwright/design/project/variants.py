@@ -6,13 +6,13 @@ from kiwright.base.errors import Conflict, InvalidArgument, choose
 from kiwright.base.jsonio import Json, present
 from kiwright.base.text import natural_key
 from kiwright.design.bom import varied_fields
-from kiwright.design.sch.fields import field_name, set_fields, sharing_units
+from kiwright.design.sch.fields import field_name, set_fields
 from kiwright.model.dialect import stamp
 from kiwright.model.draft import Draft
 from kiwright.model.intent import Variant, VariantPart, read_intent
 from kiwright.model.project import Design
 from kiwright.model.schematic import Part, Schematic
-from kiwright.model.variants import AS_DRAWN, drawn_as, matched, unit_path
+from kiwright.model.variants import AS_DRAWN, drawn_as, matched
 
 _PCB_DNP = 20230410
 
@@ -53,7 +53,7 @@ def change_variant(
         if part.ref not in entries:
             variant.parts.append(entries.setdefault(part.ref, VariantPart(ref=part.ref)))
         entry = entries[part.ref]
-        entry.ref, entry.path, entry.drawn_as = part.ref, unit_path(part.units[0]), drawn_as(part)
+        entry.ref, entry.path, entry.drawn_as = part.ref, part.units[0].path, drawn_as(part)
         return entry
 
     left_off, fitted = ([*map(schematic.part, refs)] for refs in (dnp, fit))
@@ -75,9 +75,9 @@ def change_variant(
 
 def differences(schematic: Schematic, one: Variant, other: Variant) -> Iterator[Json]:
     """[in one, in the other] of all that differs for each part."""
-    changes = [{id(part): entry for entry, part in matched(schematic, v) if part} for v in (one, other)]
-    for part in schematic.parts:
-        first, second = (_state(part, changed.get(id(part))) for changed in changes)
+    changes = [{part: entry for entry, part in matched(schematic, v) if part} for v in (one, other)]
+    for part in (part for part in schematic.parts if part in changes[0] or part in changes[1]):
+        first, second = (_state(part, changed.get(part)) for changed in changes)
         pairs = {name: [first.get(name, ""), second.get(name, "")] for name in first | second}
         if differing := {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}:
             yield {"ref": part.ref} | differing
@@ -97,7 +97,7 @@ def apply_variant(draft: Draft, variant: Variant) -> None:
         )
     wanted = {part.ref: (entry, part) for entry, part in pairs if part}
     for entry, part in wanted.values():
-        for ref in {unit.ref for unit in sharing_units(schematic, [part])}:
+        for ref in {unit.ref for unit in schematic.sharing_units([part])}:
             if _state(part, wanted[ref][0] if ref in wanted else None) != _state(part, entry):
                 raise Conflict(
                     f"{part.ref} and {ref} are one symbol in a reused sheet, so they cannot differ there.",
@@ -108,8 +108,8 @@ def apply_variant(draft: Draft, variant: Variant) -> None:
         fields = varied_fields(part.fields, entry.fields)
         set_fields(schematic, [part], fields)
         if entry.dnp is not None:
-            set_switches(sharing_units(schematic, [part]), {"dnp": entry.dnp})
-        for footprint in filter(None, map(placed.get, map(unit_path, part.units))):
+            set_switches(schematic.sharing_units([part]), {"dnp": entry.dnp})
+        for footprint in filter(None, (placed.get(unit.path) for unit in part.units)):
             for name, text in fields.items():
                 set_field(draft, footprint, name, text)
             if entry.dnp is not None and stamp(draft.board.node) >= _PCB_DNP:

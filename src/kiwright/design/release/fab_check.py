@@ -2,17 +2,21 @@
 
 import copy
 import json
+import math
 import re
 from dataclasses import replace
 
 from kiwright.base.findings import Finding
-from kiwright.base.jsonio import Json
+from kiwright.base.jsonio import Json, present
 from kiwright.base.units import mm
+from kiwright.design.export.exporter import export
+from kiwright.design.new_project import DEFAULT_NET_CLASS
 from kiwright.design.pcb.outline import find_outline
 from kiwright.design.pcb.stackup import board_thickness
 from kiwright.design.release.fab import Fab
 from kiwright.design.release.silenced import DRC_ERRORS
 from kiwright.design.release.stackup import board_size
+from kiwright.kicad.app import KiCad
 from kiwright.kicad.jobs import Files, Job, job
 from kiwright.kicad.reports import drc_findings
 from kiwright.model.blobs import Blob
@@ -35,6 +39,8 @@ _SLOW_WARNINGS = ["silk_overlap", "silk_over_copper", "silk_edge_clearance", "co
 _SLOW_WARNINGS += ["isolated_copper", "connection_width", "lib_footprint_issues", "lib_footprint_mismatch"]
 _ACTUAL = re.compile(r"actual (-?[0-9]+[.,]?[0-9]*) mm")
 _EXAMPLES = 3
+# KiCad lists no more findings of one kind.
+_MOST_LISTED, _MOST_CLEARANCES_LISTED = 199, 499
 
 
 def limits_job(design: Design, fab: Fab) -> Job:
@@ -46,7 +52,8 @@ def limits_job(design: Design, fab: Fab) -> Job:
     settings["board"] = {
         "design_settings": {"meta": {"version": 2}, "rules": limits, "rule_severities": severities}
     }
-    default = {"name": "Default", "clearance": limits["min_clearance"]}
+    # KiCad ignores a class that is not complete, and then measures against its own 0.2 mm.
+    default = DEFAULT_NET_CLASS | {"clearance": limits["min_clearance"]}
     settings["net_settings"] = {"classes": [default], "meta": {"version": 4}}
     reads = {project.settings_file: json.dumps(settings).encode(), project.rules_file: b"(version 1)\n"}
     made = job("pcb drc", "--format", "json", "--units", "mm", "--severity-error", file="fab-limits.json")
@@ -56,33 +63,48 @@ def limits_job(design: Design, fab: Fab) -> Job:
 def fab_findings(design: Design, fab: Fab, report: Files) -> list[Json]:
     """One entry for each limit that the board passes. `report` is what `limits_job` made."""
     limits = fab.limits_for(len(design.board.copper_layers))
-    groups: dict[str, list[tuple[float, Finding]]] = {}
-    for finding in drc_findings(json.loads(report["fab-limits.json"])):
-        name, measured = _LIMIT_OF.get(finding.type, ""), _ACTUAL.search(finding.message)
-        actual = float(measured[1].replace(",", ".")) if measured else 0.0
-        # A pad or zone may ask for more clearance than the fab does.
-        if name in limits and actual < limits[name]:
-            groups.setdefault(name, []).append((actual, finding))
+    findings = drc_findings(json.loads(report["fab-limits.json"]))
     found = _board_findings(design, fab)
-    for name, members in groups.items():
-        members.sort(key=lambda member: member[0])
-        found.append(
-            {
-                "limit": name,
-                "severity": "warning" if name.startswith("min_text") else "error",
-                "message": f"{len(members)} under {limits[name]} mm, down to {members[0][0]:g} mm",
-                "least": members[0][0],
-                "worst": [_place(finding) for _, finding in members[:_EXAMPLES]],
-            }
-        )
+    for kind, name in _LIMIT_OF.items():
+        listed = [one for one in findings if one.type == kind]
+        # A pad or zone may ask for more clearance than the fab does.
+        under = [one for one in listed if name in limits and (_actual(one) or 0) < limits[name]]
+        if under:
+            most = _MOST_CLEARANCES_LISTED if kind == "clearance" else _MOST_LISTED
+            found.append(_limit_finding(name, limits[name], under, is_cut_short=len(listed) >= most))
     return sorted(found, key=lambda one: (one["severity"], one["limit"]))
+
+
+def check_fab(kicad: KiCad, design: Design, fab: Fab) -> list[Json]:
+    """`fab_findings` of the board with fresh fills."""
+    return fab_findings(design, fab, export(kicad, design, limits_job(design, fab)))
 
 
 def is_beyond(design: Design, fab: Fab, found: Json) -> bool:
     """Whether this fab could not make what `fab_findings` found for another."""
-    if "least" in found:
-        return bool(found["least"] < fab.limits_for(len(design.board.copper_layers)).get(found["limit"], 0))
+    if "worst" in found:
+        limit = fab.limits_for(len(design.board.copper_layers)).get(found["limit"], 0)
+        return bool(found.get("least", 0) < limit)
     return any(one["limit"] == found["limit"] for one in _board_findings(design, fab))
+
+
+def _actual(finding: Finding) -> float | None:
+    """KiCad gives no figure for the strokes of an outline font."""
+    measured = _ACTUAL.search(finding.message)
+    return float(measured[1].replace(",", ".")) if measured else None
+
+
+def _limit_finding(name: str, limit: float, under: list[Finding], is_cut_short: bool) -> Json:
+    under = sorted(under, key=lambda one: math.inf if (actual := _actual(one)) is None else actual)
+    least = _actual(under[0])
+    message = f"{len(under)}{' or more' * is_cut_short} under {limit} mm"
+    return {
+        "limit": name,
+        "severity": "warning" if name.startswith("min_text") else "error",
+        "message": message if least is None else f"{message}, down to {least:g} mm",
+        **present(least=least),
+        "worst": [*map(_place, under[:_EXAMPLES])],
+    }
 
 
 def _place(finding: Finding) -> Json:

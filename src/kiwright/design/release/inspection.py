@@ -44,15 +44,7 @@ class Inspection:
                     CheckFailed(f"{name.upper()} fails: {', '.join(kinds)}.", f"Fix what run_{name} lists.")
                 )
         if drc := self.verdicts.get("drc"):
-            wanted = ["unconnected"] + ["parity"] * self.design.has_schematic
-            found += [
-                CheckFailedToRun(
-                    f"The {section} check did not run: the project sets it to ignore.",
-                    "Set its severities to error or warning.",
-                )
-                for section in wanted
-                if section not in drc.sections
-            ]
+            found += drc.not_run("unconnected", *["parity"] * self.design.has_schematic)
         if self.design.has_board and find_outline(self.design.board) is None:
             found.append(CheckFailed("The board has no closed outline.", "Draw one with pcb_set_outline."))
         return found

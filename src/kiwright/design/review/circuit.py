@@ -10,10 +10,11 @@ from kiwright.design.rails import is_ground_name
 from kiwright.design.review.components import Component, Kind, functions, pin_type
 from kiwright.model.nets import Connections, Pin
 from kiwright.model.project import Design
-from kiwright.model.symbol_definition import embedded_definitions
 
 # Fitted or not, these are places where something else may be attached.
 ACCESS = (Kind.CONNECTOR, Kind.JUMPER, Kind.TEST_POINT)
+# Where a signal starts or ends.
+ENDS = (Kind.CHIP, Kind.MODULE, Kind.CONNECTOR)
 GROUND_PIN = re.compile(r"[ADPS]?(GND|VSS).*")
 _BRIDGED = re.compile(r"bridged(?![0-9])|net_?-?tie|_NC_|closed", re.IGNORECASE)
 _PACK_PIN = re.compile(r"R([0-9]+)\.[12]")
@@ -44,6 +45,11 @@ class Branch(NamedTuple):
     @property
     def is_link(self) -> bool:
         return self.ohms is not None and self.ohms <= _LINK_OHMS
+
+
+def in_parallel(resistors: Iterable[Branch]) -> float:
+    """The ohms of resistors whose values are known."""
+    return 1 / sum(1 / max(one.ohms or 0, 1e-3) for one in resistors)
 
 
 class Circuit:
@@ -166,8 +172,7 @@ def _components(design: Design, connections: Connections, variant: str | None) -
         found.setdefault(own.ref, Component(bought.get(own.ref, own), lib_id, description, prefix, pins))
 
     for part in design.schematic.parts if design.has_schematic else []:
-        symbol = part.units[0].symbol
-        drawn = embedded_definitions(part.sheet.document).get(symbol.definition_name)
+        drawn = part.units[0].definition
         told = drawn.fields if drawn else {}
         description = " ".join(told.get(name, "") for name in ("Description", "ki_description"))
         if part.on_board or part.ref in connections.pins_by_ref:

@@ -4,11 +4,12 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache, partial
 
 from kiwright.base.jsonio import Json
 from kiwright.base.units import mm, nm
 from kiwright.design.review import fixes
-from kiwright.design.review.circuit import GROUND_PIN, Branch
+from kiwright.design.review.circuit import ENDS, GROUND_PIN, Branch
 from kiwright.design.review.components import Component, Kind, describe_pin, functions, is_marked_unused
 from kiwright.design.review.issues import Examined, Issue, Results, Rule, Unchecked, listed, not_fitted, step
 from kiwright.design.review.study import Study
@@ -128,6 +129,7 @@ def _distances(
     study: Study, net: str, chips: dict[Component, list[Pin]], capacitors: list[Branch]
 ) -> Iterator[Issue]:
     spots = [(at, one.part) for one in capacitors for at in study.places(one.near)]
+    spare_within = cache(partial(_spare, study, net, spots))
     for part, pins in chips.items():
         reaches = sorted(
             (*min((math.dist(at, spot), capacitor.ref, spot) for spot, capacitor in spots), at, pin)
@@ -148,7 +150,7 @@ def _distances(
         if distance <= limit:
             continue
         is_under_chip = "BGA" in part.bom.footprint.upper()
-        spare = _spare(study, spots, chips, limit)
+        spare = spare_within(limit)
         is_serious = (
             distance > 1.5 * limit and not is_under_chip if not is_starved else distance > 1.2 * limit
         )
@@ -170,16 +172,9 @@ def _move(ref: str, pin: Pin) -> Json:
     return step("pcb_place", refs=[ref], constraints=[{"ref": ref, "near": str(pin), "within": 5}])
 
 
-def _spare(
-    study: Study, spots: list[tuple[Point, Component]], chips: dict[Component, list[Pin]], limit: int
-) -> str:
+def _spare(study: Study, net: str, spots: list[tuple[Point, Component]], limit: int) -> str:
     """A small capacitor of the rail that is near nothing which it could serve."""
-    net = next(iter(chips.values()))[0].net
-    served = [
-        at
-        for pin in study.circuit.pins(net, Kind.CHIP, Kind.MODULE, Kind.CONNECTOR)
-        for at in study.places(pin)
-    ]
+    served = [at for pin in study.circuit.pins(net, *ENDS) for at in study.places(pin)]
     idle = [part for spot, part in spots if all(math.dist(spot, at) > limit for at in served)]
     small = [part for part in idle if not part.is_polarized]
     return min(small, key=lambda part: part.farads or 1).ref if small else ""

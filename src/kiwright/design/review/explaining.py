@@ -105,9 +105,7 @@ def picture_of_issue(kicad: KiCad, design: Design, issue: Issue) -> tuple[bytes,
             net for net in issue.nets if net in board.net_names and (not items or "return" in issue.rule.name)
         ]
         return board_picture(kicad, design, View(items=items, nets=nets, marks=issue.at[:_MOST_SHOWN]))
-    parts = sorted(
-        (part for part in design.schematic.parts if part.ref in refs), key=lambda p: refs.index(p.ref)
-    )
+    parts = [part for ref in refs for part in design.schematic.parts_by_ref.get(ref, ())]
     if not parts:
         return _of_sheet(kicad, design, design.schematic.sheet(issue.sheet or None), issue.at)
     sheet = parts[0].sheet

@@ -3,13 +3,13 @@
 from collections import Counter
 
 from kiwright.base.jsonio import Json
-from kiwright.design.bom import field_kind
+from kiwright.design.bom import varied_fields
 from kiwright.design.review.components import Component, Kind
 from kiwright.design.review.issues import step
 from kiwright.design.review.study import Study
 from kiwright.design.sch.targets import find_pins
 from kiwright.design.sch.wiring import sheet_map
-from kiwright.model.nets import Pin
+from kiwright.model.nets import UNNAMED, Pin
 
 _STOCK = {
     Kind.RESISTOR: ("R", "Device:R", "Resistor_SMD:R_0603_1608Metric"),
@@ -19,13 +19,9 @@ _STOCK = {
 
 def set_value(study: Study, part: Component, value: str) -> list[Json]:
     """Its order numbers go, since they would fetch the old part."""
-    stale = {
-        name: ""
-        for name, text in part.fields.items()
-        if text and field_kind(name) in ("lcsc", "mpn", "supplier")
-    }
+    fields = varied_fields(part.fields, {"Value": value})
     is_plain = part.kind is not Kind.RESISTOR_PACK and _is_editable(study, part.ref)
-    return [step("sch_set_fields", ref=part.ref, fields={"Value": value} | stale)] if is_plain else []
+    return [step("sch_set_fields", ref=part.ref, fields=fields)] if is_plain else []
 
 
 def swap(study: Study, one: Pin, other: Pin) -> list[Json]:
@@ -43,7 +39,7 @@ def swap(study: Study, one: Pin, other: Pin) -> list[Json]:
 
 def add_part(study: Study, kind: Kind, value: str, pin: Pin, to_net: str) -> list[Json]:
     """A resistor or a capacitor from a pin to a net, in the package that the design uses most."""
-    if not _is_editable(study, pin.ref) or to_net.startswith(("Net-(", "unconnected-")):
+    if not _is_editable(study, pin.ref) or to_net.startswith(UNNAMED):
         return []
     prefix, symbol, footprint = _STOCK[kind]
     alike = Counter(part.bom.footprint for part in study.circuit.of_kind(kind) if not part.is_polarized)
@@ -68,7 +64,7 @@ def _is_editable(study: Study, ref: str) -> bool:
     if not study.design.has_schematic or study.variant:
         return False
     schematic = study.design.schematic
-    parts = [part for part in schematic.parts if part.ref == ref]
+    parts = schematic.parts_by_ref.get(ref, [])
     files = {unit.sheet.file for part in parts for unit in part.units}
     uses = sum(sheet.file in files for sheet in schematic.sheets)
     return len(parts) == 1 and parts[0].annotated and uses == len(files)

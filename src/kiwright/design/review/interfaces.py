@@ -7,10 +7,12 @@ from difflib import SequenceMatcher
 from kiwright.base.jsonio import Json, present
 from kiwright.base.text import natural_key
 from kiwright.design.rails import leaf_name
-from kiwright.design.review.components import Kind, functions
+from kiwright.design.review.circuit import ENDS
+from kiwright.design.review.components import functions
 from kiwright.design.review.pullups import pull_ups
 from kiwright.design.review.signals import ROLES, Line, line_of, pin_role
 from kiwright.design.review.study import Study
+from kiwright.model.nets import UNNAMED
 
 
 def _named(*words: str) -> re.Pattern[str]:
@@ -37,7 +39,6 @@ _KINDS: dict[str, dict[str, re.Pattern[str]]] = {
     },
     "uart": {"tx": _named("U?(S?ART[0-9]?_?)?TXD?"), "rx": _named("U?(S?ART[0-9]?_?)?RXD?")},
 }
-_ENDS = (Kind.CHIP, Kind.MODULE, Kind.CONNECTOR)
 _PAIR_OR_CAN = re.compile(r".*(CAN.*|[-+]|_[PN])")
 _PAIR = re.compile(r"(.+?)(_?P|\+)")
 _BIT = re.compile(r"(.*[^0-9])([0-9]{1,3})")
@@ -53,14 +54,14 @@ def find_interfaces(study: Study) -> list[Json]:
     names = {net: _names(study, net) for net in nets}
     taken: set[str] = set()
     found = [row for kind in _KINDS for row in _of_kind(study, kind, names, taken)]
-    left = [net for net in nets if net not in taken and not net.startswith("Net-(")]
+    left = [net for net in nets if net not in taken and not net.startswith(UNNAMED)]
     return [*found, *_pairs_and_buses(study, left)]
 
 
 def _names(study: Study, net: str) -> list[str]:
     """Its own, and those of its pins that have one job. A flash chip's DI/IO0 still has only one."""
-    pins = study.circuit.pins(net, *_ENDS)
-    own = [] if net.startswith("Net-(") else [re.sub(r"[~{}]", "", leaf_name(net).upper())]
+    pins = study.circuit.pins(net, *ENDS)
+    own = [] if net.startswith(UNNAMED) else [re.sub(r"[~{}]", "", leaf_name(net).upper())]
     fixed = (
         names[0]
         for pin in pins
@@ -101,7 +102,7 @@ def _of_kind(study: Study, kind: str, names: dict[str, list[str]], taken: set[st
 
 
 def _parts(study: Study, line: Line) -> set[str]:
-    return {pin.ref for pin in study.circuit.pins(line.nets, *_ENDS)}
+    return {pin.ref for pin in study.circuit.pins(line.nets, *ENDS)}
 
 
 def _likeness(one: Line, other: Line) -> float:
@@ -112,7 +113,7 @@ def _pairs_and_buses(study: Study, nets: list[str]) -> Iterator[Json]:
     left = dict.fromkeys(nets)
 
     def row(kind: str, name: str, members: list[str], width: int) -> Json:
-        parts = sorted({pin.ref for pin in study.circuit.pins(members, *_ENDS)}, key=natural_key)
+        parts = sorted({pin.ref for pin in study.circuit.pins(members, *ENDS)}, key=natural_key)
         return {"kind": kind, "name": name} | present(width=width > 1 and width, parts=parts[:12])
 
     lanes: dict[str, list[str]] = {}

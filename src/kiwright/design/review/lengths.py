@@ -3,6 +3,7 @@
 from itertools import combinations
 
 from kiwright.design.pcb.measure import net_length, path_length
+from kiwright.design.review.circuit import ENDS
 from kiwright.design.review.components import Kind
 from kiwright.design.review.issues import Examined, Results, Rule, Unchecked, step
 from kiwright.design.review.signals import passages
@@ -16,7 +17,6 @@ TOO_LONG = Rule("net_too_long", "calculated", "The longest length that the desig
 
 # In mm. A designer may be making up for lengths inside a package, and USB may be only full speed.
 _LIMITS = {"stated": 1.25, "fast": 3.0, "usb": 5.0, "": 10.0}
-_ENDS = (Kind.CHIP, Kind.MODULE, Kind.CONNECTOR)
 
 
 def audit(study: Study) -> Results:
@@ -69,7 +69,7 @@ def _least_skewed(study: Study, pair: tuple[str, str]) -> tuple[float, float, tu
                 side.setdefault(pin.ref, []).append(pin)
     # Each end is one part on both nets, or else one series part on each.
     ends = [(ref, ref) for ref in sides[0] if ref in sides[1]]
-    ends.sort(key=lambda end: study.circuit.parts[end[0]].kind not in _ENDS)
+    ends.sort(key=lambda end: study.circuit.parts[end[0]].kind not in ENDS)
     series = [[ref for ref in side if (ref, ref) not in ends and _is_series(study, ref)] for side in sides]
     ends = ends[:3] + ([(series[0][0], series[1][0])] if len(series[0]) == len(series[1]) == 1 else [])
     best: list[tuple[float, float, tuple[str, ...]]] = []

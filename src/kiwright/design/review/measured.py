@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from kiwright.base.findings import Finding
 from kiwright.base.units import nm
-from kiwright.design.export.exporter import export
 from kiwright.design.release.fab import Fab
-from kiwright.design.release.fab_check import fab_findings, is_beyond, limits_job
+from kiwright.design.release.fab_check import check_fab, is_beyond
 from kiwright.design.review.issues import Examined, Results, Rule, Unchecked, listed, step
 from kiwright.design.review.study import Study
 from kiwright.geometry.plane import Point
@@ -43,7 +42,7 @@ def audit_fab(study: Study, fab: Fab, is_chosen: bool, presets: Sequence[Fab]) -
     source = f"{fab.title}'s limits of {fab.date}" if is_chosen else "Usual limits, since no fab is chosen"
     limits = fab.limits_for(len(study.board.copper_layers))
     yield Examined(len(limits))
-    for found in fab_findings(design, fab, export(study.kicad, design, limits_job(design, fab))):
+    for found in check_fab(study.kicad, design, fab):
         worst, limit = found.get("worst", []), found["limit"]
         described = [text for place in worst for text in place["items"]]
         makers = [one.name for one in presets if not is_beyond(design, one, found)]

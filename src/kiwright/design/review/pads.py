@@ -12,7 +12,7 @@ from kiwright.design.review.thermal import runs_warm
 from kiwright.kicad.library_files import find_part
 from kiwright.kicad.tables import Libraries
 from kiwright.model.footprint import Footprint
-from kiwright.model.symbol_definition import Definition, embedded_definitions
+from kiwright.model.symbol_definition import Definition
 
 _BY_NUMBER = "KiCad joins a pin to the pad of the same number"
 NO_PAD = Rule("pin_without_pad", "calculated", _BY_NUMBER)
@@ -32,7 +32,7 @@ def audit(study: Study) -> Results:
     drawn: dict[tuple[str, str, str], Definition] = {}
     for one in study.design.schematic.parts:
         part, name = study.circuit.parts.get(one.ref), one.units[0].symbol.definition_name
-        definition = embedded_definitions(one.sheet.document).get(name)
+        definition = one.units[0].definition
         if part and part.pins and definition and one.on_board:
             bare += [one.ref] * (not one.footprint and one.ref not in study.footprints)
             placed = study.footprints.get(one.ref)

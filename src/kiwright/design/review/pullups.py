@@ -4,7 +4,7 @@ import re
 from itertools import combinations
 
 from kiwright.design.review import fixes
-from kiwright.design.review.circuit import Branch
+from kiwright.design.review.circuit import Branch, in_parallel
 from kiwright.design.review.components import Component, Kind, describe_pin, pin_type
 from kiwright.design.review.issues import Examined, Issue, Results, Rule, Unchecked, listed, not_fitted
 from kiwright.design.review.signals import Line, line_of, lines_of, pin_role
@@ -83,7 +83,7 @@ def _i2c(study: Study, line: Line) -> Results:
     elif any(one.ohms is None for one in ups):
         yield Unchecked("value unreadable", refs[0])
     else:
-        ohms = 1 / sum(1 / max(one.ohms or 0, 1e-3) for one in ups)
+        ohms = in_parallel(ups)
         volts = study.supplies.volts(ups[0].far.net) or 3.3
         is_strong = (volts - 0.4) / ohms > 3e-3 * 1.05
         if is_strong or ohms > _WEAKEST:

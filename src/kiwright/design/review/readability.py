@@ -1,9 +1,11 @@
 """What makes a schematic hard to read, or easy to misread."""
 
 from kiwright.base.units import nm
+from kiwright.design.rails import leaf_name
 from kiwright.design.review.issues import Examined, Results, Rule, listed
 from kiwright.design.review.study import Study
 from kiwright.design.sch.blemishes import overlaps, similar_names, single_pin_nets, unused_units
+from kiwright.design.sch.targets import each_file
 from kiwright.design.sch.wiring import sheet_map
 from kiwright.geometry.plane import Point
 
@@ -14,9 +16,9 @@ UNPLACED = Rule("unit_not_placed", "heuristic", "The pins of a unit that is not 
 
 def audit(study: Study) -> Results:
     schematic, nets = study.design.schematic, study.circuit.connections.nets
-    for sheet in {one.file: one for one in reversed(schematic.sheets)}.values():
+    for sheet in each_file(schematic, None):
         yield Examined()
-        if found := list(overlaps(sheet_map(sheet))):
+        if found := overlaps(sheet_map(sheet)):
             yield OVERLAP(
                 "info",
                 f"{len(found)} overlap{'s' * (len(found) > 1)} on {sheet.name}, "
@@ -28,8 +30,12 @@ def audit(study: Study) -> Results:
                 first=[one["items"] for one in found[:5]],
             )
     lone = {net.name: net for net in single_pin_nets(nets.values())}
-    for name in list(lone)[:200]:
-        twins = [one for one in similar_names(name, lone) if name < one and _differ_in_style(name, one)]
+    alike: dict[str, list[str]] = {}
+    for name in lone:
+        alike.setdefault(_letters(name), []).append(name)
+    for name in lone:
+        similar = similar_names(name, alike[_letters(name)])
+        twins = [one for one in similar if name < one and _differ_in_style(name, one)]
         if twins:
             yield MISSPELT(
                 "warning",
@@ -52,10 +58,11 @@ def audit(study: Study) -> Results:
             )
 
 
-def _differ_in_style(one: str, other: str) -> bool:
+def _letters(net: str) -> str:
     """RX and TX are two signals; SD_CS and sd-cs are one."""
-    first, second = (
-        "".join(c for c in name.rpartition("/")[2].casefold() if c.isalnum()) for name in (one, other)
-    )
+    return "".join(filter(str.isalnum, leaf_name(net).casefold()))
+
+
+def _differ_in_style(one: str, other: str) -> bool:
     is_pair = {one[-1], other[-1]} == {"+", "-"}
-    return first == second and not is_pair and one.rpartition("/")[2] != other.rpartition("/")[2]
+    return not is_pair and leaf_name(one) != leaf_name(other)

@@ -85,7 +85,8 @@ def _place_of_issue(study: "Study", issue: "Issue") -> tuple[str, int]:
             *(study.footprints[r].id for r in issue.refs if r in study.footprints),
         ]
         return _place(design, design.project.board_file, ids)
-    unit = next((part.units[0] for part in design.schematic.parts if part.ref in issue.refs[:1]), None)
+    parts = (part for ref in issue.refs[:1] for part in design.schematic.parts_by_ref.get(ref, ()))
+    unit = next((part.units[0] for part in parts), None)
     if unit is None:
         return _place(design, design.schematic.sheet(issue.sheet or None).file, ())
     return _place(design, unit.sheet.file, [unit.symbol.id])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kiwright.design.rails import leaf_name
-from kiwright.design.review.circuit import Branch
+from kiwright.design.review.circuit import ENDS, Branch
 from kiwright.design.review.components import Kind, functions
 from kiwright.design.review.study import Study
 from kiwright.model.nets import Pin
@@ -99,7 +99,7 @@ def lines_of(study: Study, *roles: str) -> list[Line]:
     for net in study.circuit.connections.nets:
         if net in seen or study.supplies.is_fixed(net):
             continue
-        pins = study.circuit.pins(net, Kind.CHIP, Kind.MODULE, Kind.CONNECTOR)
+        pins = study.circuit.pins(net, *ENDS)
         likely = (pin for pin in pins if any(p.fullmatch(n) for p in patterns for n in functions(pin.name)))
         if net_role(net) in roles or any(pin_role(study, pin) in roles for pin in likely):
             found.append(line_of(study, net))

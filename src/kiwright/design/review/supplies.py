@@ -10,7 +10,7 @@ from kiwright.design.review.circuit import GROUND_PIN, Branch, Circuit
 from kiwright.design.review.components import Component, Kind, functions, pin_type
 from kiwright.design.review.regulators import find_regulators
 from kiwright.model.intent import Rail
-from kiwright.model.nets import Pin
+from kiwright.model.nets import UNNAMED, Pin
 
 MAIN_SUPPLY_PIN = re.compile(r"V(CC|DD)|(IO|A|D)VDD|AVCC|V(CC|DD)_?(IO|A|D)[0-9]?")
 _IO_SUPPLY_PIN = re.compile(r"IOVDD[0-9]?|V(CC|DD)_?IO.*|V_?IO|VCCO.*|OVDD|VLOGIC")
@@ -127,7 +127,7 @@ class Supplies:
 
     def _by_name(self, net: str) -> float | None:
         """A longer name may be that of a signal, as TX_3V3, or of one chip's own bias, as 12V_VDD."""
-        volts = None if net.startswith(("Net-(", "unconnected-")) else named_volts(net)
+        volts = None if net.startswith(UNNAMED) else named_volts(net)
         if volts is None or re.fullmatch(r"[-+P]?[0-9.,]+V[0-9]*[A-Z]?", leaf_name(net), re.IGNORECASE):
             return volts
         small = (Kind.CAPACITOR, Kind.RESISTOR, Kind.TEST_POINT)

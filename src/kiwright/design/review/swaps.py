@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from kiwright.design.review import fixes
+from kiwright.design.review.circuit import ENDS
 from kiwright.design.review.components import Kind, describe_pin, pin_type
 from kiwright.design.review.issues import Examined, Results, Rule
 from kiwright.design.review.signals import Line, lines_of, net_role, pin_role
@@ -14,7 +15,6 @@ CROSSED = Rule("pair_swapped", "heuristic", "The names of the pins and nets at b
 STRAIGHT = Rule("uart_not_crossed", "heuristic", "A transmitter drives a receiver")
 TERMINATION = Rule("can_termination", "calculated", "ISO 11898-2: 120 Ω at each end of the bus")
 _PAIRS = (("usb+", "usb-"), ("can+", "can-"), ("sda", "scl"))
-_ENDS = (Kind.CHIP, Kind.MODULE, Kind.CONNECTOR)
 
 
 def audit(study: Study) -> Results:
@@ -44,7 +44,7 @@ def audit(study: Study) -> Results:
 
 
 def _crossing(study: Study, line: Line, roles: tuple[str, str]) -> tuple[Pin, Pin | str] | None:
-    ends = study.circuit.pins(line.nets, *_ENDS)
+    ends = study.circuit.pins(line.nets, *ENDS)
     sides = [[pin for pin in ends if pin_role(study, pin) == role] for role in roles]
     named = {net_role(net): net for net in line.nets if net_role(net) in roles}
     if all(sides):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kiwright.base.jsonio import Json, present
 from kiwright.base.text import natural_key
 from kiwright.base.units import tidy
-from kiwright.design.review.circuit import Branch
+from kiwright.design.review.circuit import ENDS, Branch
 from kiwright.design.review.components import Component, Kind, describe_pin, pin_type
 from kiwright.design.review.signals import is_termination, passages
 from kiwright.design.review.study import Study
@@ -160,7 +160,7 @@ def _carries_power(study: Study, branch: Branch) -> bool:
 def _rail(study: Study, net: str, depth: int, feeds: list[Feed]) -> Json:
     circuit, level, stated = study.circuit, study.supplies.levels.get(net), study.intent.rails.get(net)
     sources = {one.part.ref for one in feeds}
-    users = circuit.pins(net, Kind.CHIP, Kind.MODULE, Kind.CONNECTOR)
+    users = circuit.pins(net, *ENDS)
     supplied = (
         pin.ref
         for pin in users

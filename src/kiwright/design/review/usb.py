@@ -5,6 +5,7 @@ import re
 
 from kiwright.base.units import mm, nm
 from kiwright.design.review import fixes
+from kiwright.design.review.circuit import in_parallel
 from kiwright.design.review.components import Component, Kind, describe_pin
 from kiwright.design.review.issues import Examined, Results, Rule, Unchecked, listed, not_fitted
 from kiwright.design.review.signals import line_of, net_role, pin_role
@@ -106,7 +107,7 @@ def _cc_pin(study: Study, part: Component, pin: Pin, nets: list[str]) -> Results
         yield Unchecked("value unreadable", resistors[0].part.ref)
     else:
         used = downs or resistors
-        ohms = 1 / sum(1 / max(one.ohms or 0, 1e-3) for one in used)
+        ohms = in_parallel(used)
         volts = supplies.volts(used[0].far.net)
         right = (5.1e3,) if downs else _RP.get(volts or 0, _RP[5.0] + _RP[3.3])
         off = min(abs(ohms / one - 1) for one in right)

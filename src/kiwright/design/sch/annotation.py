@@ -32,14 +32,10 @@ def annotate(
         return only is None or unit.sheet.path == only.path
 
     # Of two parts with one reference, the one that the board knows keeps it.
-    linked = {held.node.value("path") for held in draft.board.footprints} if draft.has_board else set()
+    linked = {held.symbol_path for held in draft.board.footprints} if draft.has_board else set()
     ranked = sorted(
         schematic.units,
-        key=lambda one: (
-            in_scope(one),
-            f"{one.sheet.path_below_root}/{one.symbol.id}" not in linked,
-            place(one),
-        ),
+        key=lambda one: (in_scope(one), one.path not in linked, place(one)),
     )
     packages, kept = _packages(ranked), dict[str, list[Unit]]()
     todo = []

@@ -11,14 +11,13 @@ from kiwright.base.units import mm, nm
 from kiwright.design.rails import leaf_name
 from kiwright.design.sch.editor import SheetEditor, heading
 from kiwright.design.sch.extents import LABELS, overlap, title_block
-from kiwright.design.sch.kicad_nets import UNNAMED, definition_of
 from kiwright.design.sch.pages import outside
 from kiwright.design.sch.rewire import is_needed, prune
 from kiwright.design.sch.space import Space, Taken, spell
 from kiwright.design.sch.wiring import Island, SheetMap, Wire, unit_letter
 from kiwright.geometry.plane import Box, Point
 from kiwright.model.items import Item
-from kiwright.model.nets import Net
+from kiwright.model.nets import UNNAMED, Net
 from kiwright.model.schematic import Schematic
 from kiwright.sexpr import Node
 
@@ -96,7 +95,7 @@ def delete_orphans(editor: SheetEditor) -> int:
 
 def unused_units(schematic: Schematic) -> Iterator[Json]:
     for part in schematic.parts:
-        definition = definition_of(part.units[0])
+        definition = part.units[0].definition
         every = range(1, definition.unit_count + 1) if definition else ()
         if definition and (missing := sorted({*every} - {unit.number for unit in part.units})):
             powered = {pin.unit for pin in definition.all_pins if pin.type == "power_in"}

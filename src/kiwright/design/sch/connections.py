@@ -47,20 +47,13 @@ def connect(bench: Bench, pins: list[SheetTerminal], net: str | None, style: Sty
     _check_no_short(bench, pins, target, exists)
     for sheet, terminals in _by_sheet(pins).items():
         clear_no_connects(bench.on(sheet), terminals)
-    for key in [*keys, target] if target and exists else keys:
+    existing = [target] if target and exists else []
+    for key in (*keys, *existing):
         clear_net_of_no_connects(bench, key)
     pieces = [Piece(sheet, terminal.at) for sheet, terminal in pins]
-    named = [
-        key
-        for one in [*keys, *[target] * exists]
-        if one
-        for key in bench.guard.members(one)
-        if not key.symbol
-    ]
+    names = (name for key in (*keys, *existing) for name in bench.guard.members(key) if not name.symbol)
     mark = None
-    if everywhere := next(
-        (key for key in [target, *named] if key and not key.path and (exists or key is not target)), None
-    ):
+    if everywhere := next((key for key in (*existing, *names) if not key.path), None):
         mark = _global_mark(bench, everywhere.text, style, pins)
     elif target and exists:
         home, island = next(trace(schematic, target), (None, None))
@@ -105,16 +98,10 @@ def join_pieces(bench: Bench, pieces: list[Piece], mark: Mark | None, style: Sty
         given = given or text
     sheet, here = points.popitem()[1]
     editor = bench.on(sheet)
-    _join_on_sheet(
-        editor,
-        here,
-        mark and mark._replace(text=_own_name(editor, mark.text, here, len(pieces) > len(here))),
-        style,
-    )
-
-
-def _own_name(editor: SheetEditor, text: str, points: list[Point], may_differ: bool) -> str:
-    return free_name(editor, text, points) if may_differ else text
+    if mark and len(pieces) > len(here):
+        # The name came from another sheet, and may mean another net on this one.
+        mark = mark._replace(text=free_name(editor, mark.text, here))
+    _join_on_sheet(editor, here, mark, style)
 
 
 def _join_on_sheet(editor: SheetEditor, points: list[Point], mark: Mark | None, style: Style) -> None:
@@ -280,9 +267,10 @@ def disconnect(bench: Bench, pins: list[SheetTerminal]) -> list[str]:
         stacks = [drawn.terminals_at[at] for at in dict.fromkeys(one.at for one in named)]
         for stack in stacks:
             _check_separable(stack)
-            bench.guard.detach(sheet, [one.key for one in stack if one.pin]) if stack[
-                0
-            ].pin else bench.guard.loosen(sheet, [stack[0].key], True)
+            if stack[0].pin:
+                bench.guard.detach(sheet, [one.key for one in stack if one.pin])
+            else:
+                bench.guard.loosen(sheet, [stack[0].key], may_split=True)
             stacked += [str(one) for one in stack if one.key not in {pin.key for pin in named}]
         follow(editor, drawn, {one: None for stack in stacks for one in stack if not _is_bare(editor, one)})
     return stacked

@@ -145,7 +145,7 @@ def set_bus_alias(bench: Bench, name: str, members: list[str]) -> None:
     (name, *members), schematic = words, draft.schematic
     if not members and name not in bus_aliases(draft):
         raise NotFound(f"There is no bus alias {name}.", "Give its members to define it.")
-    before = {sheet: bus_member_keys(sheet, bus_aliases(draft)) for sheet in schematic.sheets}
+    before = {sheet: bus_member_keys(sheet, draft) for sheet in schematic.sheets}
     for document in dict.fromkeys(sheet.document for sheet in schematic.sheets):
         document.remove(*(held for held in document.children("bus_alias") if held.atom() == name))
     in_project = stamp(schematic.root.document) >= SCH_BUS_ALIASES_IN_PROJECT
@@ -158,7 +158,7 @@ def set_bus_alias(bench: Bench, name: str, members: list[str]) -> None:
         bench.on(schematic.root).add(node("bus_alias", name, node("members", *members)))
     bench.guard.reports = True
     for sheet, old in before.items():
-        bench.guard.loosen(sheet, old ^ bus_member_keys(sheet, bus_aliases(draft)), may_split=True)
+        bench.guard.loosen(sheet, old ^ bus_member_keys(sheet, draft), may_split=True)
 
 
 def name_bus(editor: SheetEditor, at: Point, name: str) -> None:

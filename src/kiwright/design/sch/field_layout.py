@@ -1,10 +1,11 @@
 """Where a symbol's fields stand, and which of them show."""
 
 from collections.abc import Iterator
-from itertools import combinations, product
+from functools import partial
+from itertools import chain, combinations, product, starmap
 
 from kiwright.base.errors import choose
-from kiwright.design.sch.extents import GRID, TextStyle, overlap, text_box
+from kiwright.design.sch.extents import GRID, TextStyle, overlap, text_box, union
 from kiwright.design.sch.sheet_writer import place_field
 from kiwright.design.sch.space import Space, taken_by
 from kiwright.design.sch.targets import by_sheet
@@ -13,7 +14,7 @@ from kiwright.geometry.plane import Box, Point
 from kiwright.model.dialect import hide_schematic_field, stamp
 from kiwright.model.items import property_nodes
 from kiwright.model.schematic import Unit
-from kiwright.model.symbol_definition import DOWN, LEFT, RIGHT, UP
+from kiwright.model.symbol_definition import DOWN, LEFT, RIGHT, UP, ahead
 
 _GAP = GRID * 3 // 4
 _LINE_PITCH = 1.7
@@ -28,25 +29,26 @@ def tidy_fields(drawn: SheetMap, placed: Placed, only_if_covered: bool = False) 
     others = Space(drawn, placed.box.grown(30 * GRID), [held]).taken
     obstacles = [one.box for one in (*others, *(piece for piece in own[1] if piece.kind != "field"))]
     boxes = list(shown.values())
-    pairs = (*product(boxes, obstacles), *combinations(boxes, 2))
-    if only_if_covered and not any(overlap(*pair) for pair in pairs):
+    pairs = chain(product(boxes, obstacles), combinations(boxes, 2))
+    if only_if_covered and not any(starmap(overlap, pairs)):
         return
     fields = property_nodes(held)
     texts = {name: placed.shown_ref if name == "Reference" else placed.symbol.fields[name] for name in shown}
     sizes = {name: TextStyle.of(fields[name]).size for name in shown}
     pitch = round(max(sizes.values()) * _LINE_PITCH)
-
-    def covered(spot: tuple[Point, str]) -> int:
-        (x, y), across = spot
-        lines = enumerate(texts.items())
+    covers: dict[tuple[Point, str], int] = {}
+    for at, across in _spots(placed, pitch, len(texts)):
         inks = [
-            text_box(text, Point(x, y + row * pitch), across, size=sizes[name]) for row, (name, text) in lines
+            text_box(text, ahead(at, DOWN, row * pitch), across, size=sizes[name]).grown(GRID // 8)
+            for row, (name, text) in enumerate(texts.items())
         ]
-        return sum(overlap(box.grown(GRID // 8), one) for box in inks for one in obstacles)
-
-    (x, y), across = min(_spots(placed, pitch, len(texts)), key=covered)
+        near = filter(partial(overlap, union(inks)), obstacles)
+        covers[at, across] = sum(overlap(ink, one) for one in near for ink in inks)
+        if not covers[at, across]:
+            break
+    at, across = min(covers, key=covers.__getitem__)
     for row, name in enumerate(texts):
-        place_field(placed.symbol, name, Point(x, y + row * pitch), across)
+        place_field(placed.symbol, name, ahead(at, DOWN, row * pitch), across)
 
 
 def _spots(placed: Placed, pitch: int, lines: int) -> Iterator[tuple[Point, str]]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kiwright.base.errors import InvalidArgument, InvalidFile, KiwrightError, LimitExceeded, NotFound, choose
 from kiwright.base.jsonio import Json, present
 from kiwright.base.text import natural_key
-from kiwright.design.sch.fields import field_name, parts_by_symbol, set_field, units_sharing
+from kiwright.design.sch.fields import field_name, set_field
 from kiwright.design.sch.symbols import set_switches
 from kiwright.model.project import Project
 from kiwright.model.schematic import Part, Schematic, Unit
@@ -44,19 +44,16 @@ def import_fields(schematic: Schematic, text: str, wanted: list[str] | None) -> 
     header, rows = _read(text)
     key = next(index for index, title in enumerate(header) if _is_reference_title(title))
     columns = _columns(schematic, header, key, wanted)
-    by_symbol, by_ref = parts_by_symbol(schematic), dict[str, list[Part]]()
-    for part in schematic.parts:
-        by_ref.setdefault(part.ref, []).append(part)
     # What each symbol's field is to be, and the line and part that say so.
     said: dict[tuple[Node, str], tuple[str, int, str]] = {}
     edits: list[tuple[Unit, str, str]] = []
     listed: set[str] = set()
     for line, cells in rows:
         try:
-            for part in _parts(schematic, by_ref, cells[key]):
+            for part in _parts(schematic, cells[key]):
                 listed.add(part.ref)
                 texts = {name: _meant(part, name, cells[at]) for at, name in columns.items() if cells[at]}
-                for unit in units_sharing(by_symbol, [part]):
+                for unit in schematic.sharing_units([part]):
                     for name, new in texts.items():
                         first = said.setdefault((unit.symbol.node, name), (new, line, part.ref))
                         _check_agreement(first, new, part.ref, name)
@@ -65,7 +62,10 @@ def import_fields(schematic: Schematic, text: str, wanted: list[str] | None) -> 
             raise type(error)(f"Line {line}: {error.message}", error.remedy) from None
     due = [(unit, name, new) for unit, name, new in edits if _now(unit, name) != new]
     for unit, name, new in due:
-        set_switches([unit], {"dnp": bool(new)}) if name == _DNP else set_field(unit, name, new)
+        if name == _DNP:
+            set_switches([unit], {"dnp": bool(new)})
+        else:
+            set_field(unit, name, new)
     changed = {unit.ref for unit, _, _ in due}
     return {"parts": len(listed), "changed": len(changed), "columns": list(columns.values())} | present(
         shared_with=sorted(changed - listed, key=natural_key)
@@ -138,9 +138,7 @@ def _columns(schematic: Schematic, header: list[str], key: int, wanted: list[str
         titles = {index: title for index, title in titles.items() if title in chosen}
     else:
         titles = {index: title for index, title in titles.items() if not _OTHER_TITLE.fullmatch(_bare(title))}
-    known = list(
-        {name: None for part in schematic.parts for unit in part.units for name in unit.symbol.fields}
-    )
+    known = list({name: None for unit in schematic.part_units for name in unit.symbol.fields})
     columns = {
         index: _DNP if _bare(title) == "dnp" else field_name(title, known) for index, title in titles.items()
     }
@@ -154,16 +152,16 @@ def _columns(schematic: Schematic, header: list[str], key: int, wanted: list[str
     return columns
 
 
-def _parts(schematic: Schematic, by_ref: dict[str, list[Part]], cell: str) -> Iterator[Part]:
+def _parts(schematic: Schematic, cell: str) -> Iterator[Part]:
     """Of a cell such as `R1, R2 R5-R8`."""
     words = re.findall(r"[^\s,;]+", re.sub(r"(?<=\d) ?([-\u2013]) ?", r"\1", cell))
     if not words:
         raise InvalidArgument("The row names no part.", "Give its reference, or delete the row.")
     for word in words:
-        span = _RANGE.fullmatch(word) if word not in by_ref else None
+        span = _RANGE.fullmatch(word) if word not in schematic.parts_by_ref else None
         numbers = range(int(span[2]), int(span[3]) + 1) if span else None
         for ref in (f"{span[1]}{number}" for number in numbers) if span and numbers else [word]:
-            yield by_ref[ref][0] if len(by_ref.get(ref, ())) == 1 else schematic.part(ref)
+            yield schematic.part(ref)
 
 
 def _meant(part: Part, name: str, cell: str) -> str:

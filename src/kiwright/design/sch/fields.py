@@ -8,41 +8,17 @@ from kiwright.base.text import natural_key
 from kiwright.model.dialect import SCH_NO_FIELD_IDS, SCH_TILDE_IS_TEXT, hide_schematic_field, stamp
 from kiwright.model.items import point_node, property_nodes, property_offset
 from kiwright.model.schematic import Part, Schematic, Unit
-from kiwright.sexpr import Node, node
+from kiwright.sexpr import node
 
 BUILT_IN = ("Reference", "Value", "Footprint", "Datasheet", "Description")
 _REFERENCE = re.compile(r"[^\s#?][^\s?]*(?<=[0-9])")
-
-
-def sharing_units(schematic: Schematic, parts: Iterable[Part]) -> list[Unit]:
-    """The units of these parts, and of all that share a symbol with one through a reused sheet."""
-    return units_sharing(parts_by_symbol(schematic), parts)
-
-
-def parts_by_symbol(schematic: Schematic) -> dict[Node, list[Part]]:
-    by_symbol: dict[Node, list[Part]] = {}
-    for part in schematic.parts:
-        for unit in part.units:
-            by_symbol.setdefault(unit.symbol.node, []).append(part)
-    return by_symbol
-
-
-def units_sharing(by_symbol: Mapping[Node, list[Part]], parts: Iterable[Part]) -> list[Unit]:
-    reached = {id(part): part for part in parts}
-    pending = list(reached.values())
-    for part in pending:
-        for other in (one for unit in part.units for one in by_symbol[unit.symbol.node]):
-            if id(other) not in reached:
-                reached[id(other)] = other
-                pending.append(other)
-    return [unit for part in pending for unit in part.units]
 
 
 def set_fields(
     schematic: Schematic, parts: list[Part], fields: Mapping[str, str], remove: Iterable[str] = ()
 ) -> list[str]:
     """Returns the references of other parts that the edit reached."""
-    units = sharing_units(schematic, parts)
+    units = schematic.sharing_units(parts)
     present = [name for unit in units for name in unit.symbol.fields]
     named = {field_name(name, present): text for name, text in fields.items()}
     if len(named) < len(fields):
@@ -76,7 +52,7 @@ def set_field(unit: Unit, name: str, text: str) -> None:
             held.set_atom(property_offset(held) + 1, text)
         return
     numbers = (int(one.value("id")) for one in existing.values() if one.value("id").isdecimal())
-    number = BUILT_IN.index(name) if name in BUILT_IN[:4] else max(3, *numbers, 3) + 1
+    number = BUILT_IN.index(name) if name in BUILT_IN[:4] else max([3, *numbers]) + 1
     numbered = node("id", number) if version < SCH_NO_FIELD_IDS else None
     field = node("property", name, text, numbered, point_node("at", symbol.pose.at, 0))
     hide_schematic_field(field, version)
@@ -104,7 +80,7 @@ def _check_reference(schematic: Schematic, parts: list[Part], ref: str) -> None:
     if len(parts) > 1:
         raise InvalidArgument("One reference cannot name several parts.", "Rename each in a step of its own.")
     check_reference(ref)
-    if any(other.ref == ref and other is not parts[0] for other in schematic.parts):
+    if any(other is not parts[0] for other in schematic.parts_by_ref.get(ref, ())):
         raise InvalidArgument(
             f"The reference {ref} is taken.", "Choose a free one, or rename that part first."
         )

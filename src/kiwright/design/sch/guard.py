@@ -11,14 +11,20 @@ from dataclasses import dataclass, field
 from kiwright.base.errors import CheckFailed
 from kiwright.base.jsonio import Json, present
 from kiwright.base.text import natural_key
-from kiwright.design.sch.kicad_nets import UNNAMED, all_connections, pins_of, split_net_name, traced_by_kicad
+from kiwright.design.sch.kicad_nets import (
+    all_connections,
+    drawn_pins,
+    net_of_pins,
+    split_net_name,
+    traced_by_kicad,
+)
 from kiwright.design.sch.sheet_writer import stored_name
-from kiwright.design.sch.tracing import bus_aliases, bus_member_keys, trace
+from kiwright.design.sch.tracing import bus_member_keys, trace
 from kiwright.design.sch.wiring import Key, is_bus_name, name_key, sheet_map
 from kiwright.kicad.app import KiCad
 from kiwright.model.diff import diff_nets
 from kiwright.model.draft import Draft
-from kiwright.model.nets import Connections, Net
+from kiwright.model.nets import UNCONNECTED, UNNAMED, Connections, Net
 from kiwright.model.schematic import Schematic
 from kiwright.model.sheets import Sheet
 
@@ -71,7 +77,7 @@ class Guard:
         for use, own in self._in_each_use(sheet, keys):
             unpinned = [key for key in own if not key.symbol and not self.pins(key)]
             group = self._merge(own)
-            if unpinned and self._bus_members(use) & {*unpinned}:
+            if unpinned and bus_member_keys(use, self._draft) & {*unpinned}:
                 group.on_bus = True
 
     def detach(self, sheet: Sheet, keys: Iterable[Key]) -> None:
@@ -107,7 +113,9 @@ class Guard:
         """Raw drawing touched the nets of these, and states no intent for them."""
         keys = list(keys)
         if any(is_bus_name(key.text) for key in keys if not key.symbol):
-            members = {key for one in self._draft.schematic.sheets for key in self._bus_members(one)}
+            members = {
+                key for one in self._draft.schematic.sheets for key in bus_member_keys(one, self._draft)
+            }
             self._loosen(members, may_split)
         for _, own in self._in_each_use(sheet, keys):
             self._loosen(own, may_split)
@@ -118,7 +126,7 @@ class Guard:
         for island in drawn.islands():
             if not island.is_bus:
                 self._merge(list(drawn.keys([island])))
-        for key in self._bus_members(sheet):
+        for key in bus_member_keys(sheet, self._draft):
             self._group(key).on_bus = True
 
     # What steps ask
@@ -137,34 +145,30 @@ class Guard:
     def check(self) -> None:
         """Raises unless KiCad agrees."""
         design = self._draft.frozen()
-        nets = traced_by_kicad(self._kicad, design)
+        net_of = net_of_pins(traced_by_kicad(self._kicad, design))
         self._join_implied(design.schematic)
-        net_of: dict[Key, int] = {}
-        # A pin that units share is listed with each of them.
-        for index, (_, pins) in sorted(enumerate(nets), key=lambda net: len(net[1][1])):
-            net_of |= dict.fromkeys(pins, index)
         spell = _Speller(design.schematic, self._before.schematic)
         faults = []
         if lost := self._old_pins - self._removed - net_of.keys():
             faults.append(f"{spell(lost)} would vanish")
-        found: dict[_Group, dict[int, list[Key]]] = {}
-        meant: dict[int, dict[_Group, list[Key]]] = {}
-        for key, index in net_of.items():
-            found.setdefault(self._group(key), {}).setdefault(index, []).append(key)
-            meant.setdefault(index, {}).setdefault(self._group(key), []).append(key)
-        for index, groups in meant.items():
+        found: dict[_Group, dict[str, list[Key]]] = {}
+        meant: dict[str, dict[_Group, list[Key]]] = {}
+        for key, net in net_of.items():
+            found.setdefault(self._group(key), {}).setdefault(net, []).append(key)
+            meant.setdefault(net, {}).setdefault(self._group(key), []).append(key)
+        for net, groups in meant.items():
             firm = [group for group in groups if not group.on_bus]
             if len(firm) > 1 and not all(group.loose for group in firm):
                 sides = sorted(groups.values(), key=len)
-                faults.append(f"{spell(sides[0])} would be joined to {spell(sides[-1])} on {nets[index][0]}")
+                faults.append(f"{spell(sides[0])} would be joined to {spell(sides[-1])} on {net}")
         for group, places in found.items():
             sides = sorted(places.values(), key=len)
-            index, names = next(iter(places)), {key.text for key in group.keys if not key.symbol}
-            is_plain = not (group.loose or group.on_bus or len(meant[index]) > 1)
+            net, names = next(iter(places)), {key.text for key in group.keys if not key.symbol}
+            is_plain = not (group.loose or group.on_bus or len(meant[net]) > 1)
             if len(sides) > 1:
                 faults.append(f"{spell(sides[0])} would not be connected to {spell(sides[-1])}")
-            elif names and is_plain and not _is_named(design.schematic, group, nets[index][0]):
-                faults.append(f"{spell(sides[0])} would be on {nets[index][0]}, not {min(names)}")
+            elif names and is_plain and not _is_named(design.schematic, group, net):
+                faults.append(f"{spell(sides[0])} would be on {net}, not {min(names)}")
         if faults:
             more = f"; and {len(faults) - _SHOWN} more" if len(faults) > _SHOWN else ""
             raise CheckFailed(
@@ -188,7 +192,7 @@ class Guard:
         """What became of the nets, where steps drew by coordinates and so may not know."""
         if not self.reports:
             return {}
-        changes = [one for one in diff_nets(*self._both_sides()) if not one.item.startswith("unconnected-(")]
+        changes = [one for one in diff_nets(*self._both_sides()) if not one.item.startswith(UNCONNECTED)]
         told = {one.item: "removed" if one.change == "removed" else one.detail for one in changes[:_SHOWN]}
         return {"nets_changed": told} | present(more_nets_changed=len(changes[_SHOWN:]) or None)
 
@@ -200,10 +204,10 @@ class Guard:
         shared: dict[object, list[Key]] = {}
         for part_index, part in enumerate(schematic.parts):
             for unit in part.units:
-                definition, pins = pins_of(unit)
+                definition, symbol = unit.definition, unit.symbol.id
                 jumpers = definition.jumpers if definition else []
-                for pin in pins:
-                    key = Key(unit.sheet.path, unit.symbol.id, pin.number)
+                for pin in drawn_pins(unit):
+                    key = Key(unit.sheet.path, symbol, pin.number)
                     shared.setdefault((part_index, pin.number), []).append(key)
                     if pin.type != "no_connect":
                         shared.setdefault((key[:2], pin.at), []).append(key)
@@ -267,10 +271,6 @@ class Guard:
             if may_split:
                 self._groups |= {key: _Group({key}, loose=True) for key in group.keys}
                 group.keys = set()
-
-    def _bus_members(self, sheet: Sheet) -> set[Key]:
-        aliases = bus_aliases(self._draft)
-        return bus_member_keys(sheet, aliases)
 
     def _in_each_use(self, sheet: Sheet, keys: list[Key]) -> Iterator[tuple[Sheet, list[Key]]]:
         for use in self._draft.schematic.sheets:

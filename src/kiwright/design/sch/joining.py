@@ -6,7 +6,7 @@ from itertools import count
 
 from kiwright.base.units import nm
 from kiwright.design.sch.editor import Mark, SheetEditor
-from kiwright.design.sch.tracing import bus_aliases, bus_member_keys
+from kiwright.design.sch.tracing import bus_member_keys
 from kiwright.design.sch.wiring import Island, Key, SheetMap, Terminal, is_bus_name, name_key
 from kiwright.geometry.plane import Point
 
@@ -82,7 +82,7 @@ def free_name(editor: SheetEditor, wanted: str, own: Iterable[Point] = ()) -> st
     """`wanted`, or a name like it, that on this sheet means nothing but the net at these points."""
     drawn = editor.drawn
     mine = {tag.text for point in own for island in drawn.net(point) for tag in island.names}
-    members = bus_member_keys(editor.sheet, bus_aliases(editor.draft))
+    members = bus_member_keys(editor.sheet, editor.draft)
     taken = (drawn.named.keys() | {key.text for key in members if key.path == drawn.path}) - mine
     numbered = (f"B{n}_{wanted}" if is_bus_name(wanted) else f"{wanted}_{n}" for n in count(2))
     is_free = wanted not in taken and (wanted in mine or not is_bus_name(wanted))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from kiwright.base.jsonio import Json, present
 from kiwright.base.text import natural_key, shorten
 from kiwright.design.sch.extents import item_box
-from kiwright.design.sch.kicad_nets import pins_of, split_net_name
+from kiwright.design.sch.kicad_nets import Traced, drawn_pins, split_net_name
 from kiwright.design.sch.space import FRAMES
 from kiwright.design.sch.symbols import SWITCHES
 from kiwright.design.sch.targets import each_file, placed
@@ -23,31 +23,24 @@ from kiwright.design.sch.wiring import (
 )
 from kiwright.geometry.plane import Point
 from kiwright.model.items import Item
-from kiwright.model.nets import choose_net
+from kiwright.model.nets import UNCONNECTED, choose_net
 from kiwright.model.project import Design
 from kiwright.model.schematic import Part, Schematic, Unit
 from kiwright.model.sheets import Sheet
 from kiwright.model.symbol_definition import Placement, SymbolPin
 from kiwright.sexpr import Node
 
-# KiCad's name for each net, and its pins.
-Traced = list[tuple[str, list[Key]]]
 _PINS_SHOWN = 48
 _TEXTS = ("text", "text_box", "table")
 
 
-def net_of_pins(traced: Traced) -> dict[Key, str]:
-    """A pin that units share is listed with each of them, and belongs to the largest net."""
-    return {key: name for name, keys in sorted(traced, key=lambda net: len(net[1])) for key in keys}
-
-
 def unit_pins(unit: Unit) -> list[tuple[Unit, SymbolPin]]:
-    return [(unit, pin) for pin in sorted(pins_of(unit)[1], key=lambda pin: natural_key(pin.number))]
+    return [(unit, pin) for pin in sorted(drawn_pins(unit), key=lambda pin: natural_key(pin.number))]
 
 
 def pin_net(nets: Mapping[Key, str], unit: Unit, pin: SymbolPin) -> str | None:
     name = nets.get(Key(unit.sheet.path, unit.symbol.id, pin.number))
-    return None if name is None or name.startswith("unconnected-(") else name
+    return None if name is None or name.startswith(UNCONNECTED) else name
 
 
 def is_marked_unused(unit: Unit, pin: SymbolPin) -> bool:

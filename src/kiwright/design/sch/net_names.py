@@ -7,11 +7,12 @@ from kiwright.base.text import natural_key
 from kiwright.design.sch.editor import Bench, Mark, SheetEditor
 from kiwright.design.sch.extents import LABELS
 from kiwright.design.sch.fields import set_field
-from kiwright.design.sch.kicad_nets import UNNAMED, split_net_name
+from kiwright.design.sch.kicad_nets import split_net_name
 from kiwright.design.sch.sheet_writer import stored_name
 from kiwright.design.sch.targets import SheetTerminal
-from kiwright.design.sch.tracing import bus_aliases, bus_member_keys, trace
+from kiwright.design.sch.tracing import bus_member_keys, trace
 from kiwright.design.sch.wiring import Key, Tag, is_bus_name, name_key, sheet_map
+from kiwright.model.nets import UNNAMED
 from kiwright.model.sheets import Sheet
 
 MAX_NAME = 200
@@ -100,11 +101,7 @@ def new_leaf_name(name: str, sheets: list[Sheet]) -> str:
 
 
 def _exists(bench: Bench, sheet: Sheet, key: Key) -> bool:
-    return key.text in sheet_map(sheet).named or key in _bus_members(bench, sheet)
-
-
-def _bus_members(bench: Bench, sheet: Sheet) -> set[Key]:
-    return bus_member_keys(sheet, bus_aliases(bench.draft))
+    return key.text in sheet_map(sheet).named or key in bus_member_keys(sheet, bench.draft)
 
 
 def names_of(bench: Bench, pin: SheetTerminal) -> set[str]:
@@ -165,14 +162,15 @@ def _check_name_is_free(
         tags = sheet_map(sheet).named.get(name, []) if sheet.document.may_hold(spelt) else []
         key = name_key(sheet, name)
         meets = any(tag.is_global for tag in tags) or (
-            any(sheet.path == one.path for one in sheets) and (tags or key in _bus_members(bench, sheet))
+            any(sheet.path == one.path for one in sheets)
+            and (tags or key in bus_member_keys(sheet, bench.draft))
         )
         if meets and not any(bench.guard.together(one, key) for one in own):
             raise Conflict(f"There is a net {name} on sheet {sheet.name}.", "sch_merge_nets joins two nets.")
 
 
 def _check_renamable(bench: Bench, net: Key, sheets: list[Sheet], old: str) -> None:
-    if any(name_key(sheet, old) in _bus_members(bench, sheet) for sheet in sheets):
+    if any(name_key(sheet, old) in bus_member_keys(sheet, bench.draft) for sheet in sheets):
         raise Conflict(
             f"{old} is a member of a bus, which would lose it.",
             "Rename the bus and its members with sch_edit_label.",

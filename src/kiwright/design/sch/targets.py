@@ -27,11 +27,11 @@ def placed(unit: Unit) -> Placed:
 def find_units(schematic: Schematic, text: str) -> list[Unit]:
     """All units of U1, or the one unit U1B. A symbol's id and a power symbol's reference do too."""
     text = text.strip()
-    if not any(part.ref == text for part in schematic.parts):
+    if text not in schematic.parts_by_ref:
         if found := [unit for unit in schematic.units if text in (unit.symbol.id, unit.ref)]:
             return found[:1]
-        if (match := _UNIT.fullmatch(text)) and any(
-            p.ref.casefold() == match[1].casefold() for p in schematic.parts
+        if (match := _UNIT.fullmatch(text)) and match[1].casefold() in map(
+            str.casefold, schematic.parts_by_ref
         ):
             part = schematic.part(match[1])
             units = {part.ref + unit_letter(unit.number): unit for unit in part.units}
@@ -43,7 +43,7 @@ def find_all_units(schematic: Schematic, texts: Iterable[str]) -> list[Unit]:
     """As `find_units` for each text, where * and ? are wildcards. In the order given."""
     found: list[Unit] = []
     for text in texts:
-        if is_pattern(text) and not any(part.ref == text for part in schematic.parts):
+        if is_pattern(text) and text not in schematic.parts_by_ref:
             matches = matcher(text)
             units = [unit for part in schematic.parts if matches(part.ref) for unit in part.units]
             if not units:
@@ -60,7 +60,7 @@ def find_parts(schematic: Schematic, texts: Iterable[str]) -> list[Part]:
     units = find_all_units(schematic, texts)
     if marker := next((unit for unit in units if unit not in owners), None):
         raise InvalidArgument(f"{marker.ref} is a power symbol, not a part.", "Name only parts.")
-    return list({id(owners[unit]): owners[unit] for unit in units}.values())
+    return list(dict.fromkeys(owners[unit] for unit in units))
 
 
 def find_unit(schematic: Schematic, text: str) -> Unit:
@@ -107,7 +107,7 @@ def part_terminals(part: Part) -> list[SheetTerminal]:
 
 def find_pins(schematic: Schematic, texts: Iterable[str]) -> list[SheetTerminal]:
     """REF.PIN by number or name, or SHEET.PIN for the pin of a sheet's box."""
-    refs = {part.ref.casefold() for part in schematic.parts}
+    refs = set(map(str.casefold, schematic.parts_by_ref))
     found = [one for text in texts for one in _find_pins(schematic, refs, text.strip())]
     return list(dict.fromkeys(found))
 

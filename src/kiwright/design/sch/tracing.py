@@ -74,9 +74,9 @@ def _vector(text: str) -> list[str]:
     return [f"{match[1]}{index}{match[4]}" for index in range(low, min(high, low + MAX_BUS_WIDTH) + 1)]
 
 
-def bus_member_keys(sheet: Sheet, aliases: dict[str, list[str]]) -> set[Key]:
+def bus_member_keys(sheet: Sheet, design: Design) -> set[Key]:
     """The names that a bus carries on this sheet, or into a sheet below it."""
-    drawn = sheet_map(sheet)
+    drawn, aliases = sheet_map(sheet), design.derive(bus_aliases)
     buses = [name_key(sheet, text) for text in drawn.named] + [
         one.key for one in drawn.terminals if not one.pin
     ]

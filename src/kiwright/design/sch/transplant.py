@@ -11,7 +11,7 @@ from kiwright.design.sch.pages import room_for
 from kiwright.design.sch.references import split_reference
 from kiwright.design.sch.rewire import follow, move_items
 from kiwright.design.sch.space import taken_with_connections
-from kiwright.design.sch.tracing import bus_aliases, bus_member_keys
+from kiwright.design.sch.tracing import bus_member_keys
 from kiwright.design.sch.wiring import Island, Key, Placed, SheetMap, Tag, name_key
 from kiwright.geometry.plane import Box, Point
 from kiwright.model.dialect import release
@@ -142,7 +142,7 @@ def move_to_sheet(bench: Bench, source: Sheet, units: list[Unit], target: Sheet)
     block = _Block(home.drawn, units)
     before, offset = block.drawn, block.room_on(target)
     successors = {one.key: one.key._replace(path=target.path) for one in block.terminals}
-    on_bus = bus_member_keys(source, bus_aliases(bench.draft))
+    on_bus = bus_member_keys(source, bench.draft)
     nets = [before.net(at) for at in distinct_nets(before, (one.at for one in block.terminals))]
     names = {tag.text: free_name(editor, tag.text) for net in nets for island in net for tag in island.names}
     global_marks = {tag.text: mark_for(before, [tag.at]) for tag in before.tags if tag.is_global}

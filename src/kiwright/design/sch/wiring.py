@@ -343,7 +343,7 @@ def sheet_map(sheet: Sheet) -> SheetMap:
 def _placed(held: Node, definitions: dict[str, Definition], path: str) -> Placed:
     known: Placed | None = held.memo.get((Placed, path)) if held.memo else None
     symbol = Symbol(held)
-    definition = definitions.get(_definition_name(symbol))
+    definition = definitions.get(symbol.definition_name)
     if known and (known.definition and known.definition.node) is (definition and definition.node):
         return known
     instance = symbol.instances.get(path)
@@ -354,11 +354,6 @@ def _placed(held: Node, definitions: dict[str, Definition], path: str) -> Placed
         symbol, definition, path, ref, int(unit) if unit.isdecimal() else 1
     )
     return made
-
-
-@memoized
-def _definition_name(symbol: Symbol) -> str:
-    return symbol.definition_name
 
 
 @memoized

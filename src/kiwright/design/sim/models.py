@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from kiwright.base.errors import InvalidArgument, choose
 from kiwright.design.sch.fields import set_fields
-from kiwright.design.sch.kicad_nets import definition_of
 from kiwright.design.sim.cards import Card, statements
 from kiwright.design.sim.netlist import outline
 from kiwright.design.sim.sources import source_text
@@ -125,7 +124,7 @@ def make_source(
 
 
 def _own_pins(part: Part) -> list[tuple[str, str]]:
-    definition = definition_of(part.units[0])
+    definition = part.units[0].definition
     return list(
         dict.fromkeys((pin.number, pin.name) for pin in (definition.pins(None) if definition else []))
     )

@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ FOLDER = "kiwright-fabs"
 _BUILT_IN = Path(kiwright.__file__).parent / "data" / "fabs"
 # A user's table of columns stands for the whole table.
 _REPLACED_WHOLE = ("bom", "positions")
+_load_built_in = cache(load_yaml)
 
 
 def preset_files(project: Project) -> dict[str, list[Path]]:
@@ -88,7 +91,7 @@ def _known(name: str, files: dict[str, list[Path]]) -> str:
 def _read(name: str, files: dict[str, list[Path]], used: list[Path]) -> Json:
     merged: Json = {}
     for path in files[name]:
-        loaded = load_yaml(path)
+        loaded = copy(_load_built_in(path)) if path.parent == _BUILT_IN else load_yaml(path)
         if not isinstance(loaded, dict) or path in used:
             problem = "extends itself" if path in used else "holds no settings"
             raise InvalidFile(f"{path.name} {problem}.", "rules_show_fab_preset shows the form.")

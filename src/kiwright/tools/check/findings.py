@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from kiwright.base.errors import CheckFailedToRun, NotFound
+from kiwright.base.errors import NotFound
 from kiwright.base.jsonio import Json, present
 from kiwright.runtime.arguments import about
 from kiwright.runtime.context import Reader
@@ -83,14 +83,9 @@ def check_project(
         running = start_checks(pool, ctx.kicad, ctx.design)
         review = run_review(ctx, AUDITS, variant, failing=failing)
     verdicts = {check: run.result() for check, run in running.items()}
-    for error in review.failures.values():
+    drc, sections = verdicts.get("drc"), ["unconnected"] + ["parity"] * ctx.design.has_schematic
+    for error in (*review.failures.values(), *(drc.not_run(*sections) if drc else ())):
         raise error
-    drc, wanted = verdicts.get("drc"), ["unconnected"] + ["parity"] * ctx.design.has_schematic
-    if skipped := [section for section in wanted if drc and section not in drc.sections]:
-        raise CheckFailedToRun(
-            f"The {skipped[0]} check did not run: the project sets it to ignore.",
-            "Set its severities to error or warning.",
-        )
     ctx.caller.reports.append(lambda: report_of_checks(ctx.design, running, failing))
     rows = [
         {"check": check} | group

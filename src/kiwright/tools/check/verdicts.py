@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from kiwright.base.errors import CheckFailedToRun
 from kiwright.base.findings import Verdict
 from kiwright.base.jsonio import Json, present
 from kiwright.runtime.arguments import about
@@ -75,11 +74,8 @@ def _section(ctx: Reader, section: str) -> Listing[Json]:
     from kiwright.runtime.verdicts import describe_finding
 
     whole = checks.run_drc(ctx.kicad, ctx.design, parity=section == "parity")
-    if section not in whole.sections:
-        raise CheckFailedToRun(
-            f"The {section} check did not run: the project sets it to ignore.",
-            "Set its severities to error or warning.",
-        )
+    for error in whole.not_run(section):
+        raise error
     verdict = replace(whole, findings=[one for one in whole.findings if one.section == section])
     ctx.caller.reports.append(lambda: report_of_verdict(ctx.design, verdict))
     heading = {"verdict": "pass" if verdict.passed else "fail", "kicad_version": verdict.kicad_version}

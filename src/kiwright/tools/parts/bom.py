@@ -58,7 +58,10 @@ def parts_price_bom(ctx: Reader, boards: Boards = 1, variant: str | None = None)
 )
 def parts_check_bom(ctx: Reader, boards: Boards = 1, variant: str | None = None) -> Listing[Json]:
     """Check the BOM: missing or reused order numbers, numbers that do not fit the value or footprint, short
-    stock, unapproved parts."""
+    stock, unapproved parts.
+
+    Use it before ordering; no waiver changes it. review_bom gives the same findings, to be waived.
+    """
     from kiwright.design.bom import bom_parts
     from kiwright.design.parts.health import NEEDS_CATALOGUE, Problem, bom_problems
     from kiwright.model.intent import read_intent

@@ -85,13 +85,15 @@ def rules_apply_fab_preset(
     "meet, produce, within",
 )
 def release_validate_fab(ctx: Reader, fab: FabName = None) -> Listing[Json]:
-    """Whether a fab can make the board: KiCad measures it against that fab's limits, not the project's."""
-    from kiwright.design.export.exporter import export
-    from kiwright.design.release.fab_check import fab_findings, limits_job
+    """Whether a fab can make the board: KiCad measures it against that fab's limits, not the project's.
+
+    Use it before ordering; no waiver changes it. review_dfm gives the same findings with fixes, to be waived.
+    """
+    from kiwright.design.release.fab_check import check_fab
     from kiwright.runtime.release.presets import load_fab
 
     preset = load_fab(ctx.design, fab)
-    found = fab_findings(ctx.design, preset, export(ctx.kicad, ctx.design, limits_job(ctx.design, preset)))
+    found = check_fab(ctx.kicad, ctx.design, preset)
     verdict = "fail" if any(one["severity"] == "error" for one in found) else "pass"
     heading = {
         "verdict": verdict,

@@ -144,7 +144,10 @@ def review_pins_to_pads(ctx: Reader) -> Listing[Json]:
 
 @tool(tier=Tier.READ, categories=_REVIEW, keywords="health, sourcing, waivable, audit")
 def review_bom(ctx: Reader, variant: Variant = None) -> Listing[Json]:
-    """Review the BOM's order numbers, values and stock: parts_check_bom as findings that can be waived."""
+    """Review the BOM's order numbers, values and stock: parts_check_bom as findings that can be waived.
+
+    Use it while designing. Before ordering, parts_check_bom checks the stock for a number of boards.
+    """
     return one_audit(ctx, "bom", variant)
 
 
@@ -210,7 +213,10 @@ def review_test_coverage(ctx: Reader) -> Listing[Json]:
     keywords="manufacturability, design for manufacturing, capabilities, waivable, annular rings, yield",
 )
 def review_dfm(ctx: Reader, fab: FabName = None) -> Listing[Json]:
-    """Review the board against a fab's limits, as waivable findings. release_validate_fab gives a verdict."""
+    """Review the board against a fab's limits, as waivable findings. release_validate_fab gives a verdict.
+
+    Use it while designing, for the fixes. With no fab chosen, most findings are only infos.
+    """
     return one_audit(ctx, "dfm", fab=fab)
 
 

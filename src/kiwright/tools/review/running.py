@@ -45,13 +45,8 @@ def one_audit(ctx: Reader, name: str, variant: str | None = None, fab: str | Non
         raise review.failures[name]
     counts, unchecked = review.counts(), review.coverage(12).get("not_checked")
     # With nothing judged, a pass would say more than is known.
-    verdict = (
-        "fail"
-        if counts["errors"]
-        else "pass"
-        if review.examined[name] or review.issues or not unchecked
-        else None
-    )
+    is_judged = review.examined[name] or review.issues or not unchecked
+    verdict = "fail" if counts["errors"] else "pass" if is_judged else None
     heading = {"verdict": verdict} | counts | {"revision": ctx.revision, "checked": review.examined[name]}
     heading |= {"not_checked": unchecked[name]} if unchecked else {}
     return Listing(review.issues, lambda issue: issue.in_full(most_names=30), heading)
@@ -61,5 +56,10 @@ def find_issue(ctx: Reader, id: str, variant: str | None, slow: bool) -> "Issue 
     """Among the quick audits, or among those that run KiCad's DRC."""
     from kiwright.design.review.engine import AUDITS
 
-    review = run_review(ctx, (name for name, one in AUDITS.items() if one.is_slow is slow), variant)
-    return next((one for one in (*review.issues, *review.waived) if one.id == id.strip().lower()), None)
+    for name in (name for name, audit in AUDITS.items() if audit.is_slow is slow):
+        review = run_review(ctx, [name], variant)
+        if found := next(
+            (one for one in (*review.issues, *review.waived) if one.id == id.strip().lower()), None
+        ):
+            return found
+    return None

@@ -54,7 +54,6 @@ def sch_set_attributes(
     exclude_from_sim: bool | None = None,
 ) -> Json:
     """Mark parts do-not-populate, or leave them out of the BOM, the board or the simulation."""
-    from kiwright.design.sch.fields import sharing_units
     from kiwright.design.sch.symbols import set_switches
     from kiwright.design.sch.targets import find_parts
 
@@ -63,7 +62,7 @@ def sch_set_attributes(
     if not switches:
         raise InvalidArgument("There is nothing to set.", "Pass a switch, such as dnp: true.")
     parts = find_parts(ctx.schematic, refs)
-    units = sharing_units(ctx.schematic, parts)
+    units = ctx.schematic.sharing_units(parts)
     set_switches(units, switches)
     reached = {unit.ref for unit in units}
     return present(shared_with=sorted(reached - {part.ref for part in parts}, key=natural_key))
@@ -96,8 +95,8 @@ def sch_tidy_fields(ctx: Editor, refs: Refs | None = None, sheet: str | None = N
     from kiwright.design.sch.targets import find_all_units
 
     schematic = ctx.schematic
-    units = find_all_units(schematic, refs) if refs else [u for part in schematic.parts for u in part.units]
-    file = sheet and schematic.sheet(sheet).file
+    units = find_all_units(schematic, refs) if refs else schematic.part_units
+    file = schematic.sheet(sheet).file if sheet else None
     return {"tidied": tidy_units([unit for unit in units if file in (None, unit.sheet.file)], not refs)}
 
 

@@ -24,12 +24,11 @@ _READ = {Category.SCH_READ}
 )
 def sch_get_component(ctx: Reader, ref: str) -> Json:
     """One schematic part in full: its fields, where its units stand, and the net of each pin."""
-    from kiwright.design.sch.fields import sharing_units
-    from kiwright.design.sch.kicad_nets import traced_by_kicad
-    from kiwright.design.sch.listings import net_of_pins, part_details
+    from kiwright.design.sch.kicad_nets import net_of_pins, traced_by_kicad
+    from kiwright.design.sch.listings import part_details
 
     part = ctx.schematic.part(ref)
-    sharing = dict.fromkeys(unit.ref for unit in sharing_units(ctx.schematic, [part]) if unit.ref != part.ref)
+    sharing = dict.fromkeys(unit.ref for unit in ctx.schematic.sharing_units([part]) if unit.ref != part.ref)
     nets = net_of_pins(traced_by_kicad(ctx.kicad, ctx.design))
     return part_details(part, nets) | present(shared_with=list(sharing))
 
@@ -48,12 +47,12 @@ def sch_get_pins(
     unconnected: Annotated[bool, about("Only pins on no net")] = False,
 ) -> Listing[Json]:
     """Pins of schematic parts, with name, electrical type, net and position."""
-    from kiwright.design.sch.kicad_nets import traced_by_kicad
-    from kiwright.design.sch.listings import net_of_pins, pin_net, pin_row, unit_pins
+    from kiwright.design.sch.kicad_nets import net_of_pins, traced_by_kicad
+    from kiwright.design.sch.listings import pin_net, pin_row, unit_pins
     from kiwright.design.sch.targets import find_all_units
 
     schematic, names, types = ctx.schematic, matcher(name), matcher(type)
-    units = find_all_units(schematic, refs) if refs else [u for part in schematic.parts for u in part.units]
+    units = find_all_units(schematic, refs) if refs else schematic.part_units
     nets = net_of_pins(traced_by_kicad(ctx.kicad, ctx.design))
     pins = [one for unit in units for one in unit_pins(unit) if names(one[1].name) and types(one[1].type)]
     return Listing(

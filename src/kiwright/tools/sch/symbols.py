@@ -77,12 +77,11 @@ def sch_replace_symbol(
 
     Fields that were changed from the old symbol's stay; the others follow the new one.
     """
-    from kiwright.design.sch.fields import sharing_units
     from kiwright.design.sch.substitution import replace_symbols
     from kiwright.design.sch.targets import find_parts
 
     bench, parts = guarded(ctx), find_parts(ctx.schematic, refs)
-    changed = replace_symbols(bench, sharing_units(ctx.schematic, parts), symbol, pins)
+    changed = replace_symbols(bench, ctx.schematic.sharing_units(parts), symbol, pins)
     return present(pins_changed=changed) | also_in(ctx, (unit.sheet for part in parts for unit in part.units))
 
 

@@ -25,9 +25,8 @@ def _library(ctx: Reader, file: str | None) -> "tuple[str, Iterator[Card]]":
     files = model_files(ctx, anywhere=False)
     written = file or f"${{KICAD{ctx.kicad.major}_SYMBOL_DIR}}/Simulation_SPICE.sp"
     path = files.path(written, ctx.project.folder)
-    return ctx.project.file_at(path) if path.is_relative_to(
-        ctx.project.workspace
-    ) else written, files.cards_in(path)
+    is_own = path.is_relative_to(ctx.project.workspace)
+    return ctx.project.file_at(path) if is_own else written, files.cards_in(path)
 
 
 @tool(
@@ -91,10 +90,10 @@ def sim_assign_model(
         written, cards = _library(ctx, file)
         found = {one.name: one for one in models.models_in(cards)}
         chosen = found[choose("model", model, found, "sim_list_models lists them.")]
-    mapped, others = {}, list[str]()
-    for part in map(ctx.schematic.part, refs):
+    schematic, mapped, others = ctx.schematic, {}, list[str]()
+    for part in map(schematic.part, refs):
         mapped[part.ref] = models.pin_map(part, chosen, pins)
-        others += models.assign(ctx.schematic, part, chosen, written, mapped[part.ref], params or {})
+        others += models.assign(schematic, part, chosen, written, mapped[part.ref], params or {})
     return {"pins": mapped} | present(also_changed=[ref for ref in others if ref not in mapped])
 
 
