@@ -9,6 +9,10 @@ THIN = '(segment (start 123 108) (end 123 110) (width 0.11) (layer "F.Cu") (net 
 NEAR = '(segment (start 123.3 108) (end 123.3 110) (width 0.25) (layer "F.Cu") (net 1))'
 
 
+def track(x, y, net):
+    return f'(segment (start {x:g} {y}) (end {x:g} {y + 2}) (width 0.25) (layer "F.Cu") (net {net}))'
+
+
 def limits_passed(session, fab):
     found = session.call("release_validate_fab", fab=fab)["items"]
     return {one["limit"]: one for one in found if one["severity"] == "error"}
@@ -84,3 +88,18 @@ def test_a_named_preset_needs_no_project(lab):
     session = lab.connect()
     assert session.call("rules_show_fab_preset", fab="pcbway")["title"] == "Ours"
     assert "`fab`" in session.refused("rules_show_fab_preset")["remedy"]
+
+
+@pytest.mark.kicad
+def test_only_what_is_too_close_for_the_fab_is_a_clearance_fault(lab):
+    """Not a net tie, and not the many legal gaps that could fill KiCad's list before the one that is not."""
+    project, session = lab.copy("ecc83-pp"), lab.connect()
+    session.call("pcb_add_footprint", footprint="NetTie:NetTie-2_SMD_Pad0.5mm", ref="NT1", at=[20, 20])
+    copper = ""
+    for pad, x, net in ((1, 19.5, "GND"), (2, 20.5, "Net-(P3-P1)")):
+        session.call("pcb_set_pad_net", pads=f"NT1.{pad}", net=net)
+        copper += track(x, 20, pad)
+    copper += "".join(track(30 + 0.4 * index, 20, 1 + index % 2) for index in range(600))
+    add_to_board(project, copper + track(280, 20, 1) + track(280.3, 20, 2))
+    found = limits_passed(session, "jlcpcb")
+    assert found["min_clearance"]["message"] == "1 under 0.127 mm, down to 0.05 mm"

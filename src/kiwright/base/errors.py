@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from kiwright.base.jsonio import Json
@@ -81,10 +82,16 @@ def suggest(name: str, choices: Iterable[str], otherwise: str = "") -> str:
     if 0 < len(by_folded) <= 8:
         return f"Choose from: {', '.join(sorted(by_folded.values(), key=natural_key))}."
     wanted = name.casefold()[:100]
-    near = difflib.get_close_matches(wanted, by_folded, n=4, cutoff=0.6)
+    near = [*_nearest(wanted, tuple(by_folded))]
     near += [folded for folded in by_folded if wanted and wanted in folded and folded not in near][:2]
     hint = f"Did you mean {', '.join(by_folded[folded] for folded in near)}?" if near else ""
     return f"{hint} {otherwise}".strip() or "Check the spelling."
+
+
+@lru_cache(maxsize=64)
+def _nearest(name: str, choices: tuple[str, ...]) -> list[str]:
+    """Kept, since a design may name one missing library for hundreds of parts."""
+    return difflib.get_close_matches(name, choices, n=4, cutoff=0.6)
 
 
 def unknown(what: str, name: str, choices: Iterable[str], otherwise: str = "") -> NotFound:

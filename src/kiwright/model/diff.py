@@ -101,8 +101,16 @@ def _diff_file(old: Design, new: Design, file: str) -> Iterator[Difference]:
     elif file.endswith(".kicad_dru"):
         yield from _compare(*(_rule_facts(design, file) for design in (old, new)))
     elif file.endswith((".kicad_pcb", ".kicad_sch", ".kicad_sym", "-lib-table")):
-        before, after = unshared(*(d.document(file).children() if d.exists(file) else [] for d in (old, new)))
+        before, after = unshared(_items(old, file), _items(new, file))
         yield from _compare(_item_facts(old, file, before), _item_facts(new, file, after))
+
+
+def _items(design: Design, file: str) -> list[Node]:
+    """Each of a sheet's symbol definitions counts as one, so that a new one does not change the rest."""
+    listed = design.document(file).children() if design.exists(file) else []
+    if not file.endswith(".kicad_sch"):
+        return listed
+    return [one for held in listed for one in (held.children() if held.head == "lib_symbols" else (held,))]
 
 
 def unshared(old: list[Node], new: list[Node]) -> tuple[list[Node], list[Node]]:
@@ -180,10 +188,9 @@ def _item_facts(design: Design, file: str, nodes: list[Node]) -> dict[object, _F
     board = Board(design.document(file)) if nodes and file.endswith(".kicad_pcb") else None
     facts: dict[object, _Facts] = {}
     for held in nodes:
-        if held.head == "lib_symbols":
-            for symbol in held.children():
-                aspects = {"definition": _Opaque(spelled(symbol))}
-                facts["definition", symbol.atom()] = _Facts("symbol_definition", symbol.atom(), aspects)
+        if held.parent and held.parent.head == "lib_symbols":
+            aspects = {"definition": _Opaque(spelled(held))}
+            facts["definition", held.atom()] = _Facts("symbol_definition", held.atom(), aspects)
         elif held.head not in _BOOKKEEPING or file.endswith(".kicad_sym"):
             key, described = _describe(held, board)
             # Copied items sometimes share an id.

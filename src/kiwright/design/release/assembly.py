@@ -160,9 +160,9 @@ def _place(
 ) -> Placement:
     pose, on_back = footprint.pose, footprint.side == "back"
     local = ORIGIN
-    pads = [pad.pose.at for pad in footprint.pads if pad.type != "np_thru_hole"]
-    if fab.assembly.centre_through_hole and _mounting(footprint) == "THT" and pads:
-        local = Box.around(pads).center
+    if fab.assembly.centre_through_hole and _mounting(footprint) == "THT":
+        pads = [pad.pose.at for pad in footprint.pads if pad.type != "np_thru_hole"]
+        local = Box.around(pads or [ORIGIN]).center
     x, y = map(nm, correction.offset)
     at = pose.to_world(local.plus(Point(x, -y if on_back else y))).minus(origin)
     angle = 180 - pose.angle if on_back and fab.assembly.back_angle == "mirrored" else pose.angle

@@ -285,7 +285,7 @@ class SheetEditor(SheetWriter):
 
     def drop_definitions(self, names: set[str]) -> None:
         """Those of these that no symbol uses any more."""
-        unused = names - {placed.symbol.definition_name for placed in self.drawn.symbols.values()}
+        unused = names - {Symbol(held).definition_name for held in self.document.children("symbol")}
         if listed := self.document.child("lib_symbols"):
             listed.remove(*(held for held in listed.children() if held.atom() in unused))
 

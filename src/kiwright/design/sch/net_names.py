@@ -14,6 +14,7 @@ from kiwright.design.sch.tracing import bus_member_keys, trace
 from kiwright.design.sch.wiring import Key, Tag, is_bus_name, name_key, sheet_map
 from kiwright.model.nets import UNNAMED
 from kiwright.model.sheets import Sheet
+from kiwright.sexpr import Node
 
 MAX_NAME = 200
 
@@ -149,8 +150,14 @@ def rename_net(bench: Bench, net: Key, new: str, joining: Key | None = None) -> 
         guard.join(sheet, [name_key(sheet, old), name_key(None if everywhere else sheet, new)])
     for sheet in sheets:
         guard.remove(sheet, [name_key(sheet, old), *[name_key(None, old)] * is_global])
-    for sheet, tag in {tag.node: (sheet, tag) for sheet, tag in places}.values():
-        retitle(bench.on(sheet), tag, new)
+    first_use: dict[str, Sheet] = {}
+    tags: dict[Sheet, dict[Node, Tag]] = {}
+    for sheet, tag in places:
+        tags.setdefault(first_use.setdefault(sheet.file, sheet), {})[tag.node] = tag
+    for sheet, here in tags.items():
+        editor = bench.on(sheet)
+        for tag in here.values():
+            retitle(editor, tag, new)
     return name_key(None if is_global else sheets[0], new)
 
 

@@ -304,10 +304,9 @@ def delete_sheet(bench: Bench, sheet: Sheet, delete_files: bool) -> list[str]:
     for top in tops:
         bench.guard.remove_sheet(top)
     entries = [unit.instance for unit in schematic.units if unit.sheet.path in doomed]
+    staying = {one.document for one in schematic.sheets if one.file in kept}
     for entry in filter(None, [*entries, *map(page_entry, doomed.values())]):
-        if entry.parent and _document_of(entry) in {
-            one.document for one in schematic.sheets if one.file in kept
-        }:
+        if entry.parent and _document_of(entry) in staying:
             entry.parent.remove(entry)
     before = editor.drawn
     editor.remove([box])
