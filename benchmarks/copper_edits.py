@@ -1,9 +1,9 @@
 """What keeping fills honest costs, and whether the copper tools keep real boards clean by KiCad's DRC."""
 
-import statistics
+from contextlib import suppress
 from pathlib import Path
 
-from harness import median_ms, new_judge, new_lab, record, timed
+from harness import new_judge, new_lab, record, timed
 from support import specctra
 from support.client import Refused, step
 from support.designs import corpus
@@ -11,33 +11,6 @@ from support.judge import tally
 
 JUDGE = new_judge()
 REAL = ["StickHub", "rp2040-guide", "ch32v003-promicro", "rp2350-stamp", "astro-core", "glasgow"]
-
-
-def edit_cost(name, runs):
-    """A move that drops fills, a via that is checked, and the same move judged."""
-    with new_lab() as lab:
-        lab.copy(name)
-        session = lab.connect()
-        part = session.call("pcb_get_footprints", ref="R*", limit=1)["items"][0]
-        session.call("checkpoint_create", name="start")
-        drops = []
-        for run in range(runs):
-            with timed() as taken:
-                reply = session.call("pcb_move_footprint", ref=part["ref"], x=part["x"] + 0.01 * (run + 1))
-            drops.append(taken.wall)
-            session.call("rollback_plan", operation_id=reply["operation_id"])
-
-        def refused_via(_):
-            session.refused("pcb_add_via", at=[-900, -900], net="GND")
-
-        with timed() as first:
-            refused_via(0)
-        return {
-            "move_dropping_fills_ms": round(statistics.median(drops) * 1000, 1),
-            "zones_dropped": reply.get("unfilled_zones", 0),
-            "first_clearance_check_ms": round(first.wall * 1000),
-            "later_clearance_check_ms": median_ms(refused_via, runs),
-        }
 
 
 def verdict_cost(name):
@@ -52,7 +25,7 @@ def verdict_cost(name):
             )
         with timed() as plain:
             JUDGE.drc(project, parity=True)
-        return {"judged_move_cpu_s": ours.cpu, "plain_fill_and_drc_cpu_s": plain.cpu}
+        return {"judged_move_s": vars(ours), "plain_fill_and_drc_s": vars(plain)}
 
 
 def on_real_board(name):
@@ -78,6 +51,25 @@ def on_real_board(name):
         return result
 
 
+def drags_on(name):
+    """Twelve resistors and capacitors in turn, each by 0.25 mm in the first direction that has room."""
+    with new_lab() as lab:
+        project, session, dragged = lab.copy(name), lab.connect(), 0
+        before = tally(JUDGE.drc(project), "error")
+        parts = session.rows("pcb_get_footprints", ref=["R*", "C*"])
+        for part in (parts := parts[:: max(1, len(parts) // 12)][:12]):
+            for dx, dy in ((0.25, 0), (-0.25, 0), (0, 0.25), (0, -0.25)):
+                place = {"ref": part["id"], "x": part["x"] + dx, "y": part["y"] + dy}
+                with suppress(Refused):
+                    reply = session.call("pcb_move_footprint", **place, drag_tracks=True, override_lock=True)
+                    if "overlapping" not in reply:
+                        dragged += 1
+                        break
+                    session.call("rollback_plan", operation_id=reply["operation_id"])
+        errors = dict(tally(JUDGE.drc(project), "error") - before)
+        return {"dragged": f"{dragged} of {len(parts)}", "new_errors_from_drags": errors}
+
+
 def pairs_on(name):
     """Each pair in turn, on the board without its tracks and vias."""
     with new_lab() as lab:
@@ -95,7 +87,9 @@ def pairs_on(name):
                     outcomes.append("partly" if "failed" in reply else "routed")
                 except Refused as refusal:
                     outcomes.append("too_short" if "long enough" in str(refusal) else "blocked")
-        result["pairs"] = {kind: outcomes.count(kind) for kind in sorted({*outcomes})} | {"cpu_s": taken.cpu}
+        result["pairs"] = {kind: outcomes.count(kind) for kind in sorted({*outcomes})} | {
+            "seconds": vars(taken)
+        }
         result["new_errors_from_pairs"] = dict(tally(JUDGE.drc(project), "error") - before)
         result["uncoupled_percent"] = sorted(
             round(100 * one["uncoupled_mm"] / max(one["added_mm"])) for one in replies
@@ -107,12 +101,14 @@ def pairs_on(name):
 
 
 if __name__ == "__main__":
-    sizes = {"pic_programmer": 21, "video": 9, "vme-wren": 3}
     record(
         "copper_edits",
         {
-            "unverified": {name: edit_cost(name, runs) for name, runs in sizes.items() if name in corpus()},
             "verified": {name: verdict_cost(name) for name in ("pic_programmer", "StickHub")},
-            "real_boards": {name: on_real_board(name) | pairs_on(name) for name in REAL if name in corpus()},
+            "real_boards": {
+                name: on_real_board(name) | drags_on(name) | pairs_on(name)
+                for name in REAL
+                if name in corpus()
+            },
         },
     )

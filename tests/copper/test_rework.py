@@ -135,3 +135,44 @@ def test_teardrops_that_go_with_their_tracks_are_not_called_zones(lab, judge):
     track = '(segment (start 3 5) (end 9 5) (width 0.2) (layer "F.Cu") (net 1))'
     make_board(lab, judge, [point("A1", 3, 5, "A"), point("A2", 9, 5, "A")], extra=track + drop)
     assert lab.connect().call("pcb_rip_up", nets="A")["diff"]["removed"] == {"track": 1, "teardrop": 1}
+
+
+def test_a_dragged_part_keeps_its_tracks(lab, judge):
+    moved = part("R1", 15, 10, pad(1, -1, 0, "A"), pad(2, 1, 0, "B"))
+    others = [point("A1", 3, 10, "A"), point("B1", 27, 10, "B", drill=0.5), point("X1", 15, 16, "X")]
+    project = make_board(lab, judge, [moved, *others], (30, 20))
+    session = lab.connect()
+    steps = [
+        step("pcb_add_track", points=["A1", "R1.1"]),
+        step("pcb_add_via", at="R1.2"),
+        step("pcb_add_arc_track", start="R1.2", mid=[21.5, 9], end="B1", layer="B.Cu"),
+    ]
+    session.call("kicad_invoke", steps=steps)
+    drag = {"ref": "R1", "drag_tracks": True}
+    assert "short to pad X1.1" in session.refused("pcb_move_footprint", **drag, x=16, y=16)["message"]
+    assert "flip" in session.refused("pcb_move_footprint", **drag, side="back")["message"]
+
+    assert session.call("pcb_move_footprint", **drag, y=12, angle=-45)["dragged"] == 3
+    assert faults(judge, project) == {}
+    for track in session.rows("pcb_get_tracks", net="A"):
+        across, down = (abs(end - start) for start, end in zip(track["start"], track["end"], strict=True))
+        assert min(across, down) == 0 or across == pytest.approx(down)
+    session.call("pcb_move_footprint", ref="R1", y=5)
+    assert faults(judge, project)["unconnected_items"] == 2
+
+
+def test_a_drag_that_would_leave_a_branch_behind_is_refused(lab, judge):
+    make_board(lab, judge, [point("A1", 3, 10, "A"), point("A2", 20, 10, "A"), point("A3", 18, 3, "A")])
+    session = lab.connect()
+    lines = [["A1", "A2"], ["A3", [18, 10]]]
+    session.call("kicad_invoke", steps=[step("pcb_add_track", points=line) for line in lines])
+    assert "break" in session.refused("pcb_move_footprint", ref="A2", y=16, drag_tracks=True)["message"]
+
+
+def test_a_track_that_is_bare_of_mask_changes_layer(lab, judge):
+    bare = '(segment (start 3 5) (end 9 5) (width 0.2) (layers "F.Cu" "F.Mask") (net 1))'
+    ends = [point("A1", 3, 5, "A", drill=0.5), point("A2", 9, 5, "A", drill=0.5)]
+    project, session = make_board(lab, judge, ends, extra=bare), lab.connect()
+    session.call("pcb_set_track_layer", nets="A", layer="B.Cu")
+    assert [one["layer"] for one in session.rows("pcb_get_tracks")] == ["B.Cu"]
+    assert '(layers "B.Cu" "B.Mask")' in project.with_suffix(".kicad_pcb").read_text("utf-8")

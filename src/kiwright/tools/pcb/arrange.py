@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from kiwright.base.errors import InvalidArgument
 from kiwright.base.jsonio import Json, present
 from kiwright.design.pcb.courtyards import overlaps
 from kiwright.design.pcb.delete import delete_items
@@ -23,7 +24,7 @@ from kiwright.tools.pcb.arguments import Ids, any_of
     tier=Tier.WRITE,
     categories={Category.PCB_EDIT},
     keywords="rotate part, position, move part, place at coordinates, bottom side, back, other side, "
-    "degrees, orientation",
+    "degrees, orientation, keep connected",
     interim=("overlapping", "more_overlapping"),
 )
 def pcb_move_footprint(
@@ -33,16 +34,24 @@ def pcb_move_footprint(
     y: Length | None = None,
     angle: float | None = None,
     side: Side | None = None,
+    drag_tracks: bool = False,
     override_lock: bool = False,
 ) -> Json:
-    """Move, turn or flip one footprint. What is left out stays; its tracks do not follow."""
+    """Move, turn or flip one footprint. What is left out stays. Its tracks follow only with `drag_tracks`."""
     any_of(x=x, y=y, angle=angle, side=side)
     footprint = ctx.board.footprint(ref)
     refuse_locked(footprint, footprint.ref, override_lock)
     at, turned = footprint.pose
     place = Point(at.x if x is None else x, at.y if y is None else y)
-    move_footprint(footprint, Pose(place, turned if angle is None else angle), side)
-    return overlaps(ctx.board, [footprint])
+    pose = Pose(place, turned if angle is None else angle)
+    if not drag_tracks:
+        move_footprint(footprint, pose, side)
+        return overlaps(ctx.board, [footprint])
+    if side not in (None, footprint.side):
+        raise InvalidArgument("Tracks cannot follow a flip.", "Leave drag_tracks out, then run pcb_route.")
+    from kiwright.design.copper.drag import drag_footprint
+
+    return drag_footprint(ctx.draft, footprint, pose, override_lock) | overlaps(ctx.board, [footprint])
 
 
 def _chosen(ctx: Editor, ids: list[str], override_lock: bool) -> list[Item]:
