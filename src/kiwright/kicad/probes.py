@@ -22,10 +22,6 @@ _LENGTH_RULE = b'(version 1) (rule "length" (constraint length (max 0.00001mm)))
 _ACTUAL = re.compile(r"actual ([0-9.]+) ?mm")
 # KiCad stops listing a kind of finding at 199.
 _NETS_PER_RUN = 150
-# No probe needs these, and KiCad skips what is ignored.
-_SLOW_CHECKS = """clearance shorting_items tracks_crossing hole_clearance hole_to_hole holes_co_located
-copper_sliver connection_width solder_mask_bridge unconnected_items track_dangling via_dangling
-isolated_copper annular_width padstack lib_footprint_issues lib_footprint_mismatch"""
 
 
 def rule_faults(kicad: KiCad, design: Design, rules: bytes, expressions: list[str]) -> list[str] | None:
@@ -93,8 +89,9 @@ def _ask(kicad: KiCad, design: Design, items: list[bytes], rules: bytes) -> list
     heading = (one for one in design.board.node.children() if one.head in HEADER - {"embedded_files"})
     board = b"\n".join([b"(kicad_pcb", *map(Node.to_bytes, heading), *items, b")"])
     limits = design.setting("board", "design_settings", "rules", default={})
-    settings = {"board": {"design_settings": {"meta": {"version": 2}, "rules": limits}}}
-    settings["board"]["design_settings"]["rule_severities"] = dict.fromkeys(_SLOW_CHECKS.split(), "ignore")
+    # KiCad 9's creepage check goes through every pair of nets, even with no rule: 9 s for 1,800 nets.
+    checks = {"meta": {"version": 2}, "rules": limits, "rule_severities": {"creepage": "ignore"}}
+    settings = {"board": {"design_settings": checks}}
     files = {project.board_file: board, project.rules_file: rules}
     files[project.settings_file] = json.dumps(settings).encode()
     probe = Design(project, {name: Blob(data, name) for name, data in files.items()}.get)
