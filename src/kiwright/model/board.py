@@ -27,6 +27,11 @@ _PLAIN_SEGMENT = re.compile(
     )
 )
 _PLAIN_NET = re.compile(rb'\(net (?:(\d+)|"([^"\\]+)")\)')
+_PLAIN_ID = re.compile(rb'\(uuid "([\w-]+)"\)')
+
+
+def _from_bytes(held: Node, pattern: re.Pattern[bytes]) -> re.Match[bytes] | None:
+    return pattern.search(held.to_bytes()) if held.head in WIRING and held.origin else None
 
 
 class Track(Item):
@@ -56,7 +61,7 @@ class Track(Item):
 
     @memoized
     def _course(self) -> tuple[Point, Point, int, str]:
-        if plain := self.node.origin and _PLAIN_SEGMENT.match(self.node.to_bytes()):
+        if plain := _from_bytes(self.node, _PLAIN_SEGMENT):
             x1, y1, x2, y2, width = (round(float(number) * NM_PER_MM) for number in plain.groups()[:5])
             return Point(x1, y1), Point(x2, y2), width, plain[6].decode()
         listed = self.node.child("layer", "layers")
@@ -193,9 +198,8 @@ class Board:
 
     def net_of(self, item: Item) -> str:
         """The name of the net of a track, via, zone or shape; empty when it has none."""
-        held = item.node
-        plain = _PLAIN_NET.search(held.to_bytes()) if held.head in WIRING and held.origin else None
-        net = [(plain[1] or plain[2]).decode(errors="replace")] if plain else held.values("net")
+        plain = _from_bytes(item.node, _PLAIN_NET)
+        net = [(plain[1] or plain[2]).decode(errors="replace")] if plain else item.node.values("net")
         return plain_net_name(self.stored_net_names.get(net[-1], net[-1])) if net else ""
 
     @property
@@ -253,7 +257,8 @@ class Board:
         def index(items: Iterable[Item]) -> dict[str, list[Node]]:
             by_id: dict[str, list[Node]] = {}
             for item in items:
-                by_id.setdefault(item.id.lower(), []).append(item.node)
+                plain = _from_bytes(item.node, _PLAIN_ID)
+                by_id.setdefault((plain[1].decode() if plain else item.id).lower(), []).append(item.node)
             return by_id
 
         # A few ids are found in the bytes much sooner than every item is parsed.

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from kiwright.base.errors import KiwrightError
@@ -307,8 +308,15 @@ _SWITCHES = {"dnp": False, "in_bom": True, "on_board": True, "exclude_from_sim":
 
 def spelled(held: Node, without: str = "") -> str:
     """One spelling for equal content, whatever the spacing, the number format or the ids."""
-    children = (spelled(child) for child in held.children() if child.head not in (*_IDS, without))
-    return f"({' '.join([held.head, *(str(_number(atom)) for atom in held.atoms), *children])})"
+    words = [held.head, *map(_spelled_atom, held.atoms)]
+    if children := held.children():
+        words += [spelled(child) for child in children if child.head not in _IDS and child.head != without]
+    return f"({' '.join(words)})"
+
+
+@lru_cache(4096)
+def _spelled_atom(atom: str) -> str:
+    return str(_number(atom))
 
 
 def _number(atom: str) -> float | str:

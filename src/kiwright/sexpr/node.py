@@ -87,6 +87,9 @@ class Node:
         return self._by_head.get(heads[0], [])
 
     def child(self, *heads: str) -> "Node | None":
+        if self._children is None and self._elements is not None and self.parent is None:
+            # Listing a file's items again after each edit would make a run of edits quadratic.
+            return next((one for one in self._elements if isinstance(one, Node) and one.head in heads), None)
         for child in self.children():
             if child.head in heads:
                 return child

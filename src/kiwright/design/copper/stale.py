@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from kiwright.base.errors import KiwrightError
@@ -36,6 +37,12 @@ class _Reach(NamedTuple):
     # Removing an island depends on what it is connected to, however far away.
     nets: frozenset[str] = frozenset()
 
+    def meets(self, other: "_Reach") -> bool:
+        return not self.nets.isdisjoint(other.nets) or (
+            (self.layers is None or other.layers is None or not self.layers.isdisjoint(other.layers))
+            and (self.box is None or other.box is None or self.box.gap(other.box) == 0)
+        )
+
 
 def affected_pours(old: Design, new: Design) -> list[Zone]:
     """The pours of `new` whose fill may differ from what it was in `old`."""
@@ -43,30 +50,28 @@ def affected_pours(old: Design, new: Design) -> list[Zone]:
         return []
     try:
         board = new.board
-        reaches = list(_changes(old, new)) if board.node.may_hold(b"(zone") else []
+        changes = _changes(old, new) if board.node.may_hold(b"(zone") else iter(())
+        if (first := next(changes, None)) is None:
+            return []
+        pours, reach_of_rules = board.pours, largest_clearance(new)
+        untouched = {zone.node: _pour_reach(board, zone, reach_of_rules) for zone in pours}
+        # Changes are worked out one by one, since the first few often reach every pour.
+        for change in chain([first], changes):
+            if not (untouched := {held: own for held, own in untouched.items() if not change.meets(own)}):
+                break
     except KiwrightError:
         # One side cannot be read, and this edit may be what mends it.
         return []
-    if not reaches:
-        return []
-    reach_of_rules, copper = largest_clearance(new), board.copper_layers
-    affected = []
-    for zone in board.pours:
-        layers = {*layers_among(zone.layers, copper), *zone.layers}
-        net = "" if zone.is_teardrop else board.net_of(zone)
-        box = Box.around(zone.outline or [Point(0, 0)]).grown(
-            reach_of_rules + _own_clearance(zone.node) + _SLACK * (not zone.is_teardrop)
-        )
-        if any(
-            (net and net in reach.nets)
-            or (
-                (reach.layers is None or not layers.isdisjoint(reach.layers))
-                and (reach.box is None or box.gap(reach.box) == 0)
-            )
-            for reach in reaches
-        ):
-            affected.append(zone)
-    return affected
+    return [zone for zone in pours if zone.node not in untouched]
+
+
+def _pour_reach(board: Board, zone: Zone, reach_of_rules: int) -> _Reach:
+    margin = reach_of_rules + _own_clearance(zone.node) + _SLACK * (not zone.is_teardrop)
+    return _Reach(
+        Box.around(zone.outline or [Point(0, 0)]).grown(margin),
+        frozenset([*layers_among(zone.layers, board.copper_layers), *zone.layers]),
+        frozenset([] if zone.is_teardrop else {board.net_of(zone)} - {""}),
+    )
 
 
 def _changes(old: Design, new: Design) -> Iterator[_Reach]:
@@ -85,11 +90,18 @@ def _changes(old: Design, new: Design) -> Iterator[_Reach]:
     everything = bool(
         custom and re.search(rb"memberOf|Library|Courtyard|Reference|getField|Class\(", custom.data)
     )
-    described = [{_essence(one, everything): one for one in nodes if one.head != "net"} for nodes in sides]
-    for board, own, other in zip(boards, described, described[::-1], strict=True):
-        for essence, held in own.items():
-            if essence and essence not in other:
-                yield _reach(board, held)
+    # Only items at one place can be alike.
+    by_place: dict[tuple[str, str], tuple[list[Node], list[Node]]] = {}
+    for side, nodes in enumerate(sides):
+        for held in (one for one in nodes if one.head != "net"):
+            place = held.child("at", "start")
+            by_place.setdefault((held.head, spelled(place) if place else ""), ([], []))[side].append(held)
+    for alike in by_place.values():
+        described = [{_essence(one, everything): one for one in nodes} for nodes in alike]
+        for board, own, other in zip(boards, described, described[::-1], strict=True):
+            yield from (
+                _reach(board, held) for essence, held in own.items() if essence and essence not in other
+            )
     # A renamed net may be in another class.
     tables = [{one.atom() for one in nodes if one.head == "net"} for nodes in sides]
     if tables[0] & tables[1]:

@@ -1,6 +1,6 @@
 """Changing footprints that are on the board, and keeping their symbols in mind."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from kiwright.base.errors import Conflict, InvalidArgument, InvalidFile, NotFound, Unsupported
 from kiwright.base.jsonio import Json, present
@@ -42,7 +42,7 @@ def _symbols(draft: Draft, parts: list[Footprint]) -> dict[Node, Part]:
 
 
 def _exchange_all(
-    draft: Draft, pairs: list[tuple[Footprint, Footprint]], override_lock: bool, centred: bool = False
+    draft: Draft, pairs: Iterable[tuple[Footprint, Footprint]], override_lock: bool, centred: bool = False
 ) -> Json:
     changed, lost = [], []
     for old, fresh in pairs:
@@ -79,16 +79,19 @@ def replace_footprints(
 def update_footprints(
     draft: Draft, libraries: Libraries, parts: list[Footprint], override_lock: bool
 ) -> Json:
-    source, pairs = footprints.FootprintSource(draft, libraries), []
-    missing: dict[str, None] = {}
-    for part in parts:
-        try:
-            pairs.append((part, source.from_library(part.lib_id)))
-        except (NotFound, InvalidFile, Unsupported):
-            if len(parts) == 1:
-                raise
-            missing[part.lib_id] = None
-    reply = _exchange_all(draft, pairs, override_lock)
+    source, missing = footprints.FootprintSource(draft, libraries), dict[str, None]()
+
+    # One at a time, so that a copy which changes nothing is soon freed.
+    def pairs() -> Iterator[tuple[Footprint, Footprint]]:
+        for part in parts:
+            try:
+                yield part, source.from_library(part.lib_id)
+            except (NotFound, InvalidFile, Unsupported):
+                if len(parts) == 1:
+                    raise
+                missing[part.lib_id] = None
+
+    reply = _exchange_all(draft, pairs(), override_lock)
     return reply | present(
         not_in_library=[*missing][:_MOST_NAMED], more_not_in_library=len([*missing][_MOST_NAMED:]) or None
     )

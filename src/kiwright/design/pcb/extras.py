@@ -22,7 +22,7 @@ from kiwright.design.pcb.parking import park
 from kiwright.design.pcb.transform import move_footprint
 from kiwright.geometry.plane import Box, Point, Pose
 from kiwright.kicad.tables import Libraries
-from kiwright.model.board import Board
+from kiwright.model.board import Board, Track
 from kiwright.model.draft import Draft
 from kiwright.model.footprint import Footprint, Pad, Side
 
@@ -104,8 +104,8 @@ class BoardOnlyParts:
         layer = "B.Cu" if self._side == "back" else "F.Cu"
         layers = tuple(board.copper_layers) if drilled else (layer,)
         reach = max((max(pad.size) // 2 + pad.length("clearance") for pad in self._sample.pads), default=0)
-        boxes = [one.box for one in board.footprints if drilled or one.side == self._side or _is_drilled(one)]
-        tree = shapely.STRtree([shapely.box(*box) for box in boxes])
+        parts = [one for one in board.footprints if drilled or one.side == self._side or _is_drilled(one)]
+        tree = shapely.STRtree([shapely.box(*one.box) for one in parts])
         spots: list[Point] = []
 
         def is_free(at: Point) -> bool:
@@ -194,7 +194,8 @@ def around(center: Point, steps: int = 30) -> Iterator[Point]:
 
 def along_tracks(draft: Draft, net: str, side: Side) -> Iterator[Point]:
     board, layer = draft.board, "B.Cu" if side == "back" else "F.Cu"
-    tracks = [one for one in board.tracks if board.net_of(one) == net and one.layer == layer]
+    pieces = net_pieces(board, net, zones=False)
+    tracks = [one.item for one in pieces if isinstance(one.item, Track) and one.item.layer == layer]
     for track in sorted(tracks, key=lambda one: -one.run_length):
         line = track_shape(track).core
         for x, y in shapely.get_coordinates(shapely.segmentize(line, _STEP)).tolist():

@@ -184,7 +184,7 @@ def exchange(draft: Draft, old: Footprint, new: Footprint, centred: bool = False
     set_attributes(new, {name: name in old.attributes for name in kept})
     held.extend((one.copy() for one in old.node.children("variant")), after=[*OPENING, *LINKS, "attr"])
     carry_pads(old, new.pads)
-    if _content(old.node) == _content(held):
+    if old.lib_id == new.lib_id and _content(old.node) == _content(held):
         board.node.replace(held, old.node)
         return old
     return new
@@ -217,4 +217,4 @@ def carry_pads(old: Footprint, pads: Iterable[Pad]) -> None:
 
 def _content(held: Node) -> list[str]:
     """Whatever the order of its items."""
-    return sorted([held.atom(), *map(spelled, held.children())])
+    return sorted(map(spelled, held.children()))

@@ -11,7 +11,7 @@ from kiwright.model.footprint import Footprint, Pad
 from kiwright.model.items import Item, read_point
 from kiwright.model.nets import choose_pin_numbers, net_matcher, split_pin
 from kiwright.model.shapes import BOARD_SHAPES, polygon_points, shape_points
-from kiwright.sexpr import Node
+from kiwright.sexpr import Node, memoized
 
 GROUPS = ("group", "generated")
 _KINDS = {"segment": "track", "arc": "track", "gr_text": "text", "gr_text_box": "text", "generated": "tuning"}
@@ -71,6 +71,7 @@ def of_kind(board: Board, ids: list[str], heads: Iterable[str], what: str) -> li
     return items
 
 
+@memoized
 def grouped_items(board: Board) -> dict[str, Item]:
     """The members of all groups, by id."""
     ids = {one for group in board.node.children(*GROUPS) for one in group.values("members")}
