@@ -1,4 +1,4 @@
-"""What keeping fills honest costs, and whether the copper tools keep real boards clean by KiCad's DRC."""
+"""What a judged move costs, and whether the copper tools keep real boards clean by KiCad's DRC."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -1,8 +1,10 @@
 """Fits the examples of tests/examples/ to another design, so that each asks the same of every design."""
 
 import json
+import os
 import re
 from collections import Counter
+from functools import cached_property
 
 import harness  # noqa: F401
 
@@ -75,7 +77,7 @@ class Fitter:
         if example is None:
             example = self._fitted(name)
         if example.pop("coupon", False):
-            example["files"] = {self._project.with_suffix(".kicad_pcb").name: self._with_coupon()}
+            example["files"] = {self._project.with_suffix(".kicad_pcb").name: self._coupon_file}
         return example
 
     def _fitted(self, name):
@@ -102,6 +104,8 @@ class Fitter:
             return [self._fill(one, key, refs) for one in value]
         if not isinstance(value, str):
             return value
+        if value == "R*":
+            return self.refs
         if value.startswith("Net-(") or value == "D+":
             return self.net["name"]
         if key in ("sheet", "order") and value != "Filter":
@@ -118,6 +122,7 @@ class Fitter:
         start, end = track["start"], track["end"]
         bulge = [(start[0] + end[0]) / 2, (start[1] + end[1]) / 2 + 0.01]
         along = {"net": net, "layer": track["layer"], "ignore_clearance": True}
+        larger = {"diameter": via["size"] + 0.1, "drill": via["drill"] + 0.1}
         stub = step("pcb_add_track", points=[[left, top - 5], [left + 2, top - 5]], **along)
         found = [stub, {"id": "drc", **step("run_drc", type="track_dangling")}]
         waiver = {"findings": {"$from": "drc.items.0.id"}, "reason": "A stub"}
@@ -161,17 +166,17 @@ class Fitter:
             "pcb_measure_path": {"start": pads[0], "end": pads[1]},
             "pcb_set_layers": {"copper": len(self.board["copper_layers"]) + 2},
             "pcb_set_track_width": {"nets": net, "width": track["width"] + 0.02, "where_it_fits": True},
-            "pcb_set_via_size": {"nets": via["net"], "diameter": via["size"] + 0.02, "where_it_fits": True},
+            "pcb_set_via_size": {"nets": via["net"], "where_it_fits": True, **larger},
             "pcb_update_footprints": {"override_lock": True},
             "sch_add_junction": {"at": ends[0], "sheet": sheet},
             "sch_lay_out": {"sheet": sheet},
             "sch_swap_units": {"units": _UNITS.get(self._project.stem)},
-            "sch_assign_footprint": {"refs": self.refs, "footprint": "Resistor_SMD:R_0603_1608Metric"},
             "sch_get_sheet_pins": {"sheet": self.last_sheet},
             "sim_assign_model": {"refs": first, "model": "D", "pins": {"1": "A", "2": "K"}},
         }
         on_coupon = {
             "pcb_add_thermal_vias": {"pads": "XC1"},
+            "pcb_edit_pads": {"refs": "XC1", "pads": [{"number": 1, "size": 1.8}]},
             "pcb_get_pairs": {},
             "pcb_route_pair": {"pair": "OPEN"},
             "pcb_set_pad_net": {"pads": "XC1.3", "net": "GND"},
@@ -183,6 +188,7 @@ class Fitter:
             {name: {"args": given} for name, given in arguments.items()}
             | {name: {"args": given, "coupon": True} for name, given in on_coupon.items()}
             | {
+                "pcb_get_groups": {"before": [step("pcb_group_items", ids=self.refs)]},
                 "pcb_fill_zones": {"before": [step("pcb_unfill_zones")]},
                 "pcb_import_specctra_session": {
                     "files": {"routed.ses": f"(session s (routes (resolution um 10) (network_out {wire})))"},
@@ -196,6 +202,18 @@ class Fitter:
                 "long session": {"before": [*map(step, reads), *edits], "tool": "pcb_get_airwires"},
             }
         )
+
+    @cached_property
+    def _coupon_file(self):
+        """Made by a fork, so that no later server inherits the memory."""
+        file = self._project.parent.parent.with_name("coupon.kicad_pcb")
+        if not (pid := os.fork()):
+            try:
+                file.write_bytes(self._with_coupon())
+            finally:
+                os._exit(0)
+        os.waitpid(pid, 0)
+        return file
 
     def _with_coupon(self):
         """The board with a small one beside it, which has what not every design has: pairs, and room."""

@@ -6,9 +6,11 @@ import importlib
 import json
 import os
 import pkgutil
+import shutil
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -29,7 +31,7 @@ from kiwright.server.snapshot import token_counter
 from support.client import Refused, Session
 
 # A call is stopped after this many CPU seconds of kiwright's own.
-PATIENCE = 90
+PATIENCE = 60
 
 
 class Stopped(Exception):
@@ -73,7 +75,9 @@ class Opened:
         for project in self.host.workspace.projects().values():
             self.host.history(project).database.close()
         gc.collect()
-        self._kept = {file: (file.read_bytes(), file.stat().st_mtime_ns) for file in self._files()}
+        # On disk, since every fork's memory would count them.
+        (kept := lab.folder / "kept").mkdir()
+        self._kept = {file: shutil.copy2(file, kept / str(n)) for n, file in enumerate(self._files())}
 
     @contextmanager
     def server(self, files=None, keeps_fills=False):
@@ -81,7 +85,10 @@ class Opened:
         folder = next(self.lab.workspace.iterdir(), self.lab.workspace)
         for file, content in (files or {}).items():
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
-            (folder / file).write_bytes(content if isinstance(content, bytes) else content.encode())
+            if isinstance(content, Path):
+                shutil.copyfile(content, folder / file)
+            else:
+                (folder / file).write_bytes(content.encode())
         server = Server(self.host, keeps_fills)
         try:
             yield server
@@ -95,11 +102,10 @@ class Opened:
         for folder in sorted(filter(os.path.isdir, self.lab.workspace.rglob("*")), reverse=True):
             if not any(folder.iterdir()):
                 folder.rmdir()
-        for file, (data, changed) in self._kept.items():
-            if not file.exists() or file.stat().st_mtime_ns != changed:
+        for file, copy in self._kept.items():
+            if not file.exists() or file.stat().st_mtime_ns != copy.stat().st_mtime_ns:
                 file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_bytes(data)
-                os.utime(file, ns=(changed, changed))
+                shutil.copy2(copy, file)
 
     def _files(self):
         found = filter(os.path.isfile, (*self.lab.workspace.rglob("*"), *self.lab.state.rglob("*")))

@@ -37,7 +37,7 @@ from support.tiled import tile
 DESIGNS = {"small": SMALL, "typical": "pic_programmer", "tenfold": "pic_programmer"}
 DESIGNS |= {"large": "video", "huge": "vme-wren"}
 # Each size is dealt into this many jobs, so that the processes end together.
-JOBS = {"huge": 4, "tenfold": 2, "large": 1, "typical": 1, "small": 1}
+JOBS = {"huge": 4, "tenfold": 2, "large": 1, "typical": 2, "small": 4}
 BOARD_TOOLS = matcher(
     ["pcb_*", "rules_*", "summarize_board", "view_board", "preview_placement", "preview_route", "*specctra*"]
 )
@@ -154,8 +154,8 @@ def sweep(sizes, wanted, processes):
         cells[size] |= dict.fromkeys(filter(is_slow, names), "minutes_in_kicad")
         names = [name for name in names if not is_slow(name)]
         # Neighbours share KiCad's results, so they stay together.
-        step = max(-(-len(names) // JOBS[size]), 40)
-        jobs += [(size, names[start : start + step]) for start in range(0, len(names), step)]
+        share = max(-(-len(names) // JOBS[size]), 70)
+        jobs += [(size, names[start : start + share]) for start in range(0, len(names), share)]
     load_all_code()
     with multiprocessing.get_context("fork").Pool(processes, maxtasksperchild=1) as pool:
         for size, found in pool.imap_unordered(run_job, jobs):
