@@ -55,7 +55,8 @@ class Fitter:
         tracks = (one for one in session.rows("pcb_get_tracks", net=self.net["name"]) if "mid" not in one)
         self.track = max(tracks, key=lambda one: Point(*one["start"]).minus(Point(*one["end"])).x ** 2)
         self.via = session.call("pcb_get_vias", limit=1)["items"][0]
-        self.zone = max(session.rows("pcb_get_zones", net="GND"), key=lambda one: one.get("area_mm2", 0))
+        self.ground = session.rows("pcb_get_zones", net="GND")
+        self.zone = max(self.ground, key=lambda one: one.get("area_mm2", 0))
         self.board = session.call("summarize_board")
         self.wire = session.call("sch_get_wires", sheet=self.sheet, limit=1000)["items"]
         self.last_sheet = [*sheets][-1]
@@ -87,7 +88,8 @@ class Fitter:
             # With no filter, a read gives its longest reply.
             kept = [*required, "fab", "verify", "constraints"]
             arguments = {key: one for key, one in arguments.items() if key in kept or "$from" in str(one)}
-            example = example if "$from" in str(arguments) or "name" in arguments else {}
+            needs_steps = "$from" in str(arguments) or "name" in arguments or name.endswith("_custom")
+            example = example if needs_steps else {}
         if name == "parts_assign_number":
             arguments["force"] = True
         if name in _NEW_PARTS:
@@ -123,6 +125,8 @@ class Fitter:
         bulge = [(start[0] + end[0]) / 2, (start[1] + end[1]) / 2 + 0.01]
         along = {"net": net, "layer": track["layer"], "ignore_clearance": True}
         larger = {"diameter": via["size"] + 0.1, "drill": via["drill"] + 0.1}
+        poured = {layer for zone in self.ground for layer in zone["layers"]}
+        pour = step("pcb_add_zone", net="GND", layers="B.Cu" if "F.Cu" in poured else "F.Cu")
         stub = step("pcb_add_track", points=[[left, top - 5], [left + 2, top - 5]], **along)
         found = [stub, {"id": "drc", **step("run_drc", type="track_dangling")}]
         waiver = {"findings": {"$from": "drc.items.0.id"}, "reason": "A stub"}
@@ -189,6 +193,7 @@ class Fitter:
             | {name: {"args": given, "coupon": True} for name, given in on_coupon.items()}
             | {
                 "pcb_get_groups": {"before": [step("pcb_group_items", ids=self.refs)]},
+                "pcb_stitch_zones": {"before": [pour] * (len(poured) < 2), "args": {"pitch": 8}},
                 "pcb_fill_zones": {"before": [step("pcb_unfill_zones")]},
                 "pcb_import_specctra_session": {
                     "files": {"routed.ses": f"(session s (routes (resolution um 10) (network_out {wire})))"},

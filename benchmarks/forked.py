@@ -25,7 +25,7 @@ from kiwright.kicad.scratch import Inputs
 from kiwright.runtime.context import Caller
 from kiwright.runtime.executor import answer
 from kiwright.runtime.warming import load_engines
-from kiwright.server.cli import open_host
+from kiwright.server.commands import open_host
 from kiwright.server.mcp import build_server
 from kiwright.server.snapshot import token_counter
 from support.client import Refused, Session

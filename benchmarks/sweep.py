@@ -6,8 +6,8 @@ design. So a first call pays for all else that it parses, on each design alike. 
 of two more calls. Only KiCad's results are shared, by the cache on disk, and KiCad's time is kept apart.
 
 Growth is that of kiwright's own CPU time: from `typical` to `tenfold` for every tool, and from `large` to
-`huge` for the board's tools. On those two boards KiCad really refills for pcb_fill_zones alone, which
-splices every fill in. The other edits that refill get the fills back as they are, and have no KiCad time.
+`huge` for the board's tools. On `huge`, KiCad really refills for pcb_fill_zones alone, which splices
+every fill in. The three other edits that refill get the fills back as they are, and have no KiCad time.
 
 A whole run writes the evidence. With sizes, --only or --skip, it only prints.
 """
@@ -129,7 +129,7 @@ def on_design(size, demo, names):
             with opened.server() as server:
                 example_of = Fitter(server, project).example
         for name in names:
-            keeps_fills = size in ("large", "huge") and name in REFILLS
+            keeps_fills = size == "huge" and name in REFILLS
             if name.startswith("kiwright "):
                 cell = run_command(opened, name)
             else:

@@ -84,7 +84,7 @@ def property_nodes(owner: Node) -> dict[str, Node]:
 
 def property_offset(field: Node) -> int:
     """Where the name is: KiCad 9 may put the keyword `private` first."""
-    return int(len(field.atoms) > 2 and field.atom() == "private")
+    return int(field.atom() == "private" and len(field.atoms) > 2)
 
 
 def property_text(field: Node) -> str:

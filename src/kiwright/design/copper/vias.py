@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 import shapely
@@ -179,14 +180,11 @@ def stitch(
             fills.setdefault(layer, []).append(island)
     if len(fills) < 2:
         raise Conflict(f"{net} is not poured on two layers.", "Add zones with pcb_add_zone first.")
-    # A via's centre this far inside a fill is joined to it all round.
-    cores = [
-        shapely.union_all(parts).simplify(5000).buffer(-size.diameter / 2, 3) for parts in fills.values()
-    ]
-    shapely.prepare(cores)
     inset = space.rules.edge_clearance(Subject("Via", net), "F.Cu") + size.diameter // 2 + nm(0.3)
     nominal = (
-        _fence(board, pitch, inset) if along_edge else _lattice(shapely.total_bounds(cores).tolist(), pitch)
+        _fence(board, pitch, inset)
+        if along_edge
+        else _lattice(shapely.total_bounds([*chain(*fills.values())]).tolist(), pitch)
     )
     there = shapely.multipoints(
         [via.pose.at for via in board.vias if board.net_of(via) == net] or np.empty((0, 2))
@@ -196,7 +194,9 @@ def stitch(
         not along_edge
     )
     tried = np.array(nominal).reshape(-1, 1, 2) + np.array(nudges)
-    good = np.sum([shapely.contains_xy(core, tried[..., 0], tried[..., 1]) for core in cores], axis=0) >= 2
+    good = (
+        np.sum([_well_inside(islands, tried, size.diameter / 2) for islands in fills.values()], axis=0) >= 2
+    )
     good &= ~shapely.dwithin(there, shapely.points(tried[:, :1]), pitch / 2)
     if area is not None:
         good &= shapely.contains_xy(area, tried[..., 0], tried[..., 1])
@@ -210,6 +210,17 @@ def stitch(
             added.append(via)
     write_all(draft, added)
     return {"vias": len(added)}
+
+
+def _well_inside(islands: list[BaseGeometry], spots: np.ndarray, radius: float) -> np.ndarray:
+    """Where a via would be joined to one of these islands all round."""
+    found = np.zeros(spots.shape[:-1], bool)
+    for island in islands:
+        shapely.prepare(island)
+        if (inside := shapely.contains_xy(island, spots[..., 0], spots[..., 1])).any():
+            shapely.prepare(edge := island.boundary)
+            found[inside] |= ~shapely.dwithin(edge, shapely.points(spots[inside]), radius)
+    return found
 
 
 def _lattice(bounds: list[float], pitch: int) -> list[Point]:

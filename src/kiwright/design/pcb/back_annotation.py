@@ -30,14 +30,14 @@ def sync_schematic(draft: Draft, netlist: Netlist) -> Json:
         )
     # The uses of a sheet share their symbols, so their footprints must agree.
     said: dict[tuple[Node, str], set[str | bool]] = {}
-    has_dnp = draft.board.version >= PCB_DNP
+    facts = {footprint.node: _facts(footprint, draft.board.version >= PCB_DNP) for _, _, footprint in pairs}
     for part, _, footprint in pairs:
-        for name, value in _facts(footprint, has_dnp).items():
+        for name, value in facts[footprint.node].items():
             said.setdefault((part.units[0].symbol.node, name), set()).add(value)
     disputed, rewired = [], []
     for part, component, footprint in pairs:
         known = _known(component)
-        for name, value in _facts(footprint, has_dnp).items():
+        for name, value in facts[footprint.node].items():
             if known.get(name) != value and len(said[part.units[0].symbol.node, name]) > 1:
                 disputed.append(f"{footprint.ref}: {name}")
             elif known.get(name) != value:
@@ -73,8 +73,7 @@ def _facts(footprint: Footprint, has_dnp: bool) -> dict[str, str | bool]:
 
 def _known(component: Component) -> dict[str, str | bool]:
     """With text variables expanded, as the board has them."""
-    flags = component.properties
-    switches = {"in_bom": "exclude_from_bom" not in flags, "dnp": "dnp" in flags}
+    switches = {"in_bom": not component.has_flag("exclude_from_bom"), "dnp": component.has_flag("dnp")}
     return {**component.fields, "Footprint": component.footprint, **switches}
 
 

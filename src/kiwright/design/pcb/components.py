@@ -32,10 +32,6 @@ class Component(NamedTuple):
         return self.node.value("footprint").strip()
 
     @property
-    def properties(self) -> dict[str, str]:
-        return {one.value("name"): one.value("value") for one in self.node.children("property")}
-
-    @property
     def fields(self) -> dict[str, str]:
         fields = {"Reference": self.ref, "Value": self.node.value("value")} | netlist_fields(self.node)
         return {name: text for name, text in fields.items() if name not in ("Footprint", "Component Class")}
@@ -45,6 +41,16 @@ class Component(NamedTuple):
         """One for each unit."""
         sheet = (self.node.child("sheetpath") or self.node).value("tstamps", "/")
         return [f"{sheet}{unit}" for unit in self.node.values("tstamps")]
+
+    def stated(self, name: str) -> str | None:
+        """One of its properties, which a part can have by the dozen. A flag's is empty."""
+        text = name.encode()
+        held = (one for one in self.node.children("property") if one.may_hold(text))
+        named = (one for one in held if one.value("name") == name) if self.node.may_hold(text) else iter(())
+        return next((one.value("value") for one in named), None)
+
+    def has_flag(self, name: str) -> bool:
+        return self.stated(name) is not None
 
 
 def netlist_fields(owner: Node) -> dict[str, str]:
@@ -61,7 +67,7 @@ def components_of(netlist: Netlist) -> list[Component]:
             links.setdefault(pin.value("ref"), {}).setdefault(pin.value("pin"), link)
     listed = (netlist.document.child("components") or netlist.document).children("comp")
     found = (Component(one, links.get(one.value("ref"), {})) for one in listed)
-    return [one for one in found if "exclude_from_board" not in one.properties]
+    return [one for one in found if not one.has_flag("exclude_from_board")]
 
 
 def require_annotation(schematic: Schematic) -> None:

@@ -93,10 +93,10 @@ class _Sync:
         self.padless += [f"{component.ref}.{pin}" for pin in sorted(missing, key=natural_key)]
 
     def _fields(self, footprint: Footprint, component: Component) -> None:
-        fields, properties = component.fields, component.properties
+        fields = component.fields
         if self._version < PCB_FIELDS:
             fields["ki_description"] = fields.pop("Description", "")
-            fields |= {name: properties.get(name, "") for name in ("Sheetfile", "Sheetname")}
+            fields |= {name: component.stated(name) or "" for name in ("Sheetfile", "Sheetname")}
         elif "Footprint" in footprint.fields:
             fields["Footprint"] = footprint.lib_id
         held = footprint.fields
@@ -110,13 +110,12 @@ class _Sync:
         if footprint.symbol_path not in component.paths:
             held.set("path", component.paths[0], after=[*OPENING, "component_classes"])
         if version >= PCB_FIELDS:
-            properties = component.properties
-            filters = properties.get("ki_fp_filters", "")
+            filters = component.stated("ki_fp_filters") or ""
             if footprint.fields.get("ki_fp_filters", "") != filters:
                 held.remove(*(one for one in held.children("property") if one.atom() == "ki_fp_filters"))
                 held.extend([node("property", Bare("ki_fp_filters"), filters)] if filters else [], OPENING)
             held.set("sheetname", (part.child("sheetpath") or part).value("names"), after=["path"])
-            held.set("sheetfile", properties.get("Sheetfile", ""), after=["sheetname"])
+            held.set("sheetfile", component.stated("Sheetfile") or "", after=["sheetname"])
         if version >= _CLASSES:
             classes = (one.copy() for one in part.children("component_classes"))
             _put(held, "component_classes", classes, OPENING)
@@ -147,7 +146,7 @@ class _Sync:
             )
 
     def _switches(self, footprint: Footprint, component: Component) -> None:
-        switches = {name: name in component.properties for name in _SWITCHES}
+        switches = {name: component.has_flag(name) for name in _SWITCHES}
         # Before KiCad 10, only the footprint says whether it belongs in position files.
         if self._version < PCB_NETS_BY_NAME and not switches["exclude_from_pos_files"]:
             del switches["exclude_from_pos_files"]
