@@ -78,7 +78,7 @@ with new_lab() as lab:
             routes.append(time.perf_counter())
 
     # All clients share this process, whose own pauses are not the server's.
-    gc.freeze()
+    gc.disable()
     with ThreadPoolExecutor(len(clients) + 1) as pool:
         routing = pool.submit(route)
         running = [pool.submit(work, *client) for client in clients]

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
+import uvicorn
 from fastmcp.server.auth import AccessToken, AuthProvider, RemoteAuthProvider, TokenVerifier
 from fastmcp.server.middleware import CallNext, MiddlewareContext
 from fastmcp.server.middleware.rate_limiting import RateLimitError, RateLimitingMiddleware
@@ -24,6 +25,7 @@ from kiwright.base.errors import InvalidSettings
 from kiwright.runtime import warming
 from kiwright.runtime.audit import audit, write_audit_log
 from kiwright.runtime.host import Host
+from kiwright.runtime.memory import loading_modules
 from kiwright.runtime.team import Team, load_team, lone_operator, token_digest
 from kiwright.runtime.workers import Workers
 from kiwright.server.mcp import build_server, principal
@@ -88,10 +90,16 @@ def serve_http(host: Host, address: str, port: int, public_url: str | None) -> N
     sys.setswitchinterval(_SWITCH_SECONDS)
     with TemporaryDirectory(prefix="kiwright-", ignore_cleanup_errors=True) as locks:
         host = Host(replace(host.settings, run_locks=Path(locks)), host.policy)
-        asyncio.run(_serve(host, address, port, public_url))
+        with loading_modules():
+            server = _http_server(host, address, port, public_url)
+        print(f"kiwright: serving at http://{address}:{port}/mcp", file=sys.stderr, flush=True)
+        with asyncio.Runner() as runner:
+            # A thread that waits for KiCad or for a lock must not hold up a read.
+            runner.get_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+            runner.run(server.serve())
 
 
-async def _serve(host: Host, address: str, port: int, public_url: str | None) -> None:
+def _http_server(host: Host, address: str, port: int, public_url: str | None) -> uvicorn.Server:
     team, workers = open_team(host, may_make_token=True), Workers()
     if warming.is_wanted(host):
         workers.warm_up()
@@ -107,8 +115,6 @@ async def _serve(host: Host, address: str, port: int, public_url: str | None) ->
     async def health(request: Request) -> JSONResponse:
         return JSONResponse({"status": "ok", "version": kiwright.__version__})
 
-    import uvicorn
-
     public = urlsplit(public_url or "")
     app = server.http_app(
         host_origin_protection=True,
@@ -117,10 +123,8 @@ async def _serve(host: Host, address: str, port: int, public_url: str | None) ->
         max_request_body_size=MAX_REQUEST_BYTES,
         session_idle_timeout=_IDLE_SESSION_SECONDS,
     )
-    # A thread that waits for KiCad or for a lock must not hold up a read.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
-    print(f"kiwright: serving at http://{address}:{port}/mcp", file=sys.stderr, flush=True)
     config = uvicorn.Config(
         app, address, port, log_level="warning", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
     )
-    await uvicorn.Server(config).serve()
+    config.load()
+    return uvicorn.Server(config)
