@@ -152,14 +152,18 @@ class Node:
         source = self._source
         assert source
         text, depth, opening = source.text, self._depth + 1, _OPENING.match
-        if text.find(b")", self._start, self._end) == self._end - 1:
-            return []
         children = []
-        for start, last in source.lists(depth, self._start, self._end):
+        for start, last in self._spans(source):
             raw = opening(text, start)[1]  # type: ignore[index]
             head = _HEADS.get(raw) or _head(raw)
             children.append(Node(head, self, source, start, last + 1, depth))
         return children
+
+    def _spans(self, source: Source) -> Iterable[tuple[int, int]]:
+        """Of its children, as they were read."""
+        if source.text.find(b")", self._start, self._end) == self._end - 1:
+            return ()
+        return source.lists(self._depth + 1, self._start, self._end)
 
     def _body_start(self) -> int:
         assert self._source
@@ -170,9 +174,9 @@ class Node:
             return [element for element in self._elements if isinstance(element, bytes)]
         assert self._source
         text, position, tokens = self._source.text, self._body_start(), []
-        for child in self.children():
-            tokens += ATOM.findall(text, position, child._start)
-            position = child._end
+        for start, last in self._spans(self._source):
+            tokens += ATOM.findall(text, position, start)
+            position = last + 1
         return tokens + ATOM.findall(text, position, self._end - 1)
 
     def _split(self) -> tuple[list["bytes | Node"], list[bytes | None]]:
