@@ -1,6 +1,7 @@
 """Giving pins other roles while their nets stay: another symbol, a newer one, swapped pins or units."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from kiwright.base.errors import Conflict, InvalidArgument, KiwrightError
 from kiwright.base.jsonio import Json, present
@@ -16,6 +17,7 @@ from kiwright.model.diff import spelled
 from kiwright.model.nets import choose_pin_numbers
 from kiwright.model.schematic import Unit
 from kiwright.model.symbol_definition import Definition, embedded_definitions
+from kiwright.sexpr import Node
 
 
 def replace_symbols(bench: Bench, units: list[Unit], lib_id: str, pins: Mapping[str, str]) -> Json:
@@ -35,28 +37,30 @@ def replace_symbols(bench: Bench, units: list[Unit], lib_id: str, pins: Mapping[
 def update_symbols(bench: Bench, units: list[Unit]) -> Json:
     """Embed the library's present copy of these symbols, for every part on their sheets that uses one."""
     updated, missing, changed = set[str](), set[str](), dict[str, str]()
+    on_sheet: dict[str, list[Unit]] = {}
+    for unit in bench.draft.schematic.units:
+        on_sheet.setdefault(unit.sheet.path, []).append(unit)
+
+    @cache
+    def from_library(lib_id: str, version: int) -> tuple[Node, str]:
+        return (loaded := load_symbol(bench.libraries, lib_id, version)), spelled(loaded)
+
     for sheet, here in by_sheet(units).items():
         editor = bench.on(sheet)
         for lib_id in dict.fromkeys(unit.symbol.lib_id for unit in here):
             try:
-                fresh = load_symbol(bench.libraries, lib_id, editor.version)
+                fresh, spelling = from_library(lib_id, editor.version)
             except KiwrightError:
                 missing.add(lib_id)
                 continue
-            before, old = editor.drawn, embedded_definitions(editor.document).get(fresh.atom())
-            users = [
-                one
-                for one in bench.draft.schematic.units
-                if one.sheet.path == sheet.path and one.symbol.lib_id == lib_id
-            ]
-            if (
-                old
-                and spelled(old.node) == spelled(fresh)
-                and all(one.symbol.definition_name == old.name for one in users)
-            ):
+            old = embedded_definitions(editor.document).get(fresh.atom())
+            users = [one for one in on_sheet[sheet.path] if one.symbol.lib_id == lib_id]
+            is_shared = old and all(one.symbol.definition_name == old.name for one in users)
+            if old and is_shared and spelled(old.node) == spelling:
                 continue
             if old and _would_rename_rail(editor, old, Definition(fresh)):
                 continue
+            before = editor.drawn
             if old and old.node.parent:
                 old.node.parent.remove(old.node)
             changed |= _redefine(editor, before, users, editor.embed(Definition(fresh)), {})

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from kiwright.base.jsonio import Json, present
 from kiwright.base.units import mm
 from kiwright.model.dialect import NEWEST_RELEASE, release
-from kiwright.model.project import Project
+from kiwright.model.project import Design, Project
 from kiwright.runtime.context import Context, Editor, Reader
 from kiwright.runtime.executor import open_design
 from kiwright.runtime.registry import tool
@@ -80,17 +80,7 @@ def project_summary(ctx: Reader) -> Json:
     design = ctx.design
     summary: Json = {"project": ctx.project.id, "schematic": None, "board": None}
     if design.has_schematic:
-        schematic = design.schematic
-        parts = schematic.parts
-        summary["schematic"] = {
-            "kicad_format": release(schematic.root.document),
-            "sheets": len(schematic.sheets),
-            "parts": len(parts),
-        } | present(
-            dnp=sum(part.dnp for part in parts) or None,
-            no_footprint=sum(part.on_board and not part.footprint for part in parts) or None,
-            unannotated=sum(not part.annotated for part in parts) or None,
-        )
+        summary["schematic"] = dict(design.derive_from_sheets(_schematic_counts))
     if design.has_board:
         board = design.board
         summary["board"] = {
@@ -104,6 +94,20 @@ def project_summary(ctx: Reader) -> Json:
         }
     transactions = [one.id for one in open_transactions(ctx.history, ctx.caller.owner).values()]
     return summary | {"revision": ctx.revision} | present(open_transactions=transactions)
+
+
+def _schematic_counts(design: Design) -> Json:
+    schematic = design.schematic
+    parts = schematic.parts
+    return {
+        "kicad_format": release(schematic.root.document),
+        "sheets": len(schematic.sheets),
+        "parts": len(parts),
+    } | present(
+        dnp=sum(part.dnp for part in parts) or None,
+        no_footprint=sum(part.on_board and not part.footprint for part in parts) or None,
+        unannotated=sum(not part.annotated for part in parts) or None,
+    )
 
 
 @tool(
