@@ -58,7 +58,6 @@ class Fitter:
         self.ground = session.rows("pcb_get_zones", net="GND")
         self.zone = max(self.ground, key=lambda one: one.get("area_mm2", 0))
         self.board = session.call("summarize_board")
-        self.wire = session.call("sch_get_wires", sheet=self.sheet, limit=1000)["items"]
         self.last_sheet = [*sheets][-1]
 
     @staticmethod
@@ -145,7 +144,9 @@ class Fitter:
             for n in (1, 2)
         ]
         spare = [step("kicad_invoke", steps=spare)]
-        ends = next(one["points"] for one in self.wire if one["kind"] == "wire")
+        to_sheet = [*spare, step("sch_add_sheet", name="Filter")]
+        lines = [[5.08, 7.62], [10.16, 7.62]], [[7.62, 5.08], [7.62, 10.16]]
+        crossing = [step("kicad_invoke", steps=[step("sch_add_wire", points=one) for one in lines])]
         reads = ("pcb_get_airwires", "pcb_get_statistics", "pcb_get_net_lengths", "pcb_get_zones")
         edits = [
             one
@@ -172,7 +173,6 @@ class Fitter:
             "pcb_set_track_width": {"nets": net, "width": track["width"] + 0.02, "where_it_fits": True},
             "pcb_set_via_size": {"nets": via["net"], "where_it_fits": True, **larger},
             "pcb_update_footprints": {"override_lock": True},
-            "sch_add_junction": {"at": ends[0], "sheet": sheet},
             "sch_lay_out": {"sheet": sheet},
             "sch_swap_units": {"units": _UNITS.get(self._project.stem)},
             "sch_get_sheet_pins": {"sheet": self.last_sheet},
@@ -202,6 +202,8 @@ class Fitter:
                 "rules_add_exclusion": {"before": found, "args": waiver},
                 "rules_remove_exclusion": {"before": waived, "args": {"ids": {"$from": "waiver.ids"}}},
                 "sch_align_symbols": {"before": spare, "args": {"refs": ["NEW1", "NEW2"], "edge": "row"}},
+                "sch_move_to_sheet": {"before": to_sheet, "args": {"refs": "NEW1", "sheet": "Filter"}},
+                "sch_add_junction": {"before": crossing, "args": {"at": [7.62, 7.62]}},
                 "sch_connect_pins": {"before": [loose], "args": {"pins": loose["args"]["pins"]}},
                 "verify_plan": {"before": [step("pcb_move_footprint", ref=first, x=130)]},
                 "long session": {"before": [*map(step, reads), *edits], "tool": "pcb_get_airwires"},

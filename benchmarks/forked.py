@@ -1,6 +1,5 @@
 """MCP servers over stdio that all start alike: forks of a process that has opened the design."""
 
-import argparse
 import gc
 import importlib
 import json
@@ -24,8 +23,8 @@ from kiwright.kicad.fill import FillCache
 from kiwright.kicad.scratch import Inputs
 from kiwright.runtime.context import Caller
 from kiwright.runtime.executor import answer
+from kiwright.runtime.memory import loading_modules
 from kiwright.runtime.warming import load_engines
-from kiwright.server.commands import open_host
 from kiwright.server.mcp import build_server
 from kiwright.server.snapshot import token_counter
 from support.client import Refused, Session
@@ -48,17 +47,15 @@ class Cost(NamedTuple):
 
 def load_all_code():
     """Importing and compiling happen once in a server's life, and are not what is measured."""
-    for module in pkgutil.walk_packages(kiwright.__path__, "kiwright."):
-        if module.name.split(".")[1] in ("design", "runtime", "model"):
-            importlib.import_module(module.name)
+    with loading_modules():
+        for module in pkgutil.walk_packages(kiwright.__path__, "kiwright."):
+            if module.name.split(".")[1] in ("design", "runtime", "model"):
+                importlib.import_module(module.name)
     load_engines()
     before = psutil.Process().memory_info().rss
     token_counter()
     Server.tokenizer_megabytes = round((psutil.Process().memory_info().rss - before) / 1e6)
-    # Python's collector, as `kiwright serve` sets it.
-    open_host(argparse.Namespace())
     gc.freeze()
-    gc.enable()
 
 
 class Opened:

@@ -85,7 +85,7 @@ def update_footprints(
     def pairs() -> Iterator[tuple[Footprint, Footprint]]:
         for part in parts:
             try:
-                yield part, source.from_library(part.lib_id)
+                yield part, source.from_library(part.lib_id, but_fields=part.field_nodes())
             except (NotFound, InvalidFile, Unsupported):
                 if len(parts) == 1:
                     raise

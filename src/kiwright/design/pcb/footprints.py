@@ -35,15 +35,18 @@ class FootprintSource:
 
     def __init__(self, draft: Draft, libraries: Libraries) -> None:
         self._draft, self._libraries, self._board = draft, libraries, draft.board
-        self._loaded: dict[str, Node | NotFound] = {}
+        self._loaded: dict[tuple[str, frozenset[str]], Node | NotFound] = {}
 
-    def from_library(self, lib_id: str) -> Footprint:
-        if lib_id not in self._loaded:
+    def from_library(self, lib_id: str, but_fields: Iterable[str] = ()) -> Footprint:
+        """A part can have dozens of fields, and those that it keeps need not be copied for it."""
+        key = lib_id, frozenset(but_fields).difference(_MANDATORY)
+        if key not in self._loaded:
             try:
-                self._loaded[lib_id] = load_footprint(self._libraries, lib_id, self._board.version)
+                self._loaded[key] = whole = load_footprint(self._libraries, lib_id, self._board.version)
+                whole.remove(*(one for name, one in Footprint(whole).field_nodes().items() if name in key[1]))
             except NotFound as error:
-                self._loaded[lib_id] = error
-        if isinstance(loaded := self._loaded[lib_id], NotFound):
+                self._loaded[key] = error
+        if isinstance(loaded := self._loaded[key], NotFound):
             raise loaded
         held, version = loaded.copy(), self._board.version
         renew_ids(self._draft, [held])
@@ -168,26 +171,32 @@ def exchange(draft: Draft, old: Footprint, new: Footprint, centred: bool = False
     if (own := held.child(*_IDS)) and (former := old.node.child(*_IDS)):
         held.replace(own, former.copy())
     set_switch(held, "locked", old.locked, boolean=board.version >= PCB_UUIDS, before=("layer",))
-    fresh = new.field_nodes()
-    for name, field in old.field_nodes().items():
-        if name not in fresh:
-            held.add(field.copy(), after=OPENING)
-        elif old.lib_id == new.lib_id:
-            held.replace(fresh[name], field.copy())
-        else:
-            set_field(draft, new, name, old.fields[name])
-            if fresh[name].child("at"):
-                set_hidden(fresh[name], is_hidden(field), board.version)
     held.remove(*LINKS, "variant")
     held.extend((link.copy() for link in old.node.children(*LINKS)), after=OPENING)
     kept = ("board_only", "dnp", "exclude_from_bom", "exclude_from_pos_files")
     set_attributes(new, {name: name in old.attributes for name in kept})
     held.extend((one.copy() for one in old.node.children("variant")), after=[*OPENING, *LINKS, "attr"])
     carry_pads(old, new.pads)
-    if old.lib_id == new.lib_id and _content(old.node) == _content(held):
+    # Under one name the old fields stay as they are, so only a further one is a change.
+    has_no_more_fields = new.field_nodes().keys() <= old.field_nodes().keys()
+    if old.lib_id == new.lib_id and has_no_more_fields and _body(old) == _body(new):
         board.node.replace(held, old.node)
         return old
+    _carry_fields(draft, old, new)
     return new
+
+
+def _carry_fields(draft: Draft, old: Footprint, new: Footprint) -> None:
+    fresh = new.field_nodes()
+    for name, field in old.field_nodes().items():
+        if name not in fresh:
+            new.node.add(field.copy(), after=OPENING)
+        elif old.lib_id == new.lib_id:
+            new.node.replace(fresh[name], field.copy())
+        else:
+            set_field(draft, new, name, old.fields[name])
+            if fresh[name].child("at"):
+                set_hidden(fresh[name], is_hidden(field), draft.board.version)
 
 
 def _centre_of_pads(footprint: Footprint) -> Point:
@@ -215,6 +224,7 @@ def carry_pads(old: Footprint, pads: Iterable[Pad]) -> None:
                 pad.node.extend(links, after=BEFORE_PAD_LINKS)
 
 
-def _content(held: Node) -> list[str]:
-    """Whatever the order of its items."""
-    return sorted(map(spelled, held.children()))
+def _body(footprint: Footprint) -> list[str]:
+    """All but its fields, whatever the order."""
+    fields = {*footprint.field_nodes().values()}
+    return sorted(spelled(child) for child in footprint.node.children() if child not in fields)
