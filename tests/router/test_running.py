@@ -11,13 +11,15 @@ from support.small_boards import faults, make_board, pad, part
 # The command line, which then says what warming up had not compiled.
 WARMED = """
 from kiwright.design.router import exact, raster, search, stubs, warm_up
+from kiwright.design.copper import pair_wave
 from numba.core.dispatcher import Dispatcher
 from kiwright.server.cli import main
-named = [one for module in (exact, raster, search, stubs) for one in vars(module).values()]
+named = [one for module in (exact, raster, search, stubs, pair_wave) for one in vars(module).values()]
 kernels = [one for one in named if isinstance(one, Dispatcher)]
 compiled = lambda: {(one.__name__, str(types)) for one in kernels for types in one.signatures}
 warm_up()
 warmed = compiled()
+assert pair_wave.wave.signatures
 try:
     main()
 finally:

@@ -17,6 +17,7 @@ from kiwright.runtime.host import Host
 
 ENGINE_TOOLS = {"pcb_place", "preview_placement", "pcb_route", "preview_route", "pcb_route_pair"}
 _ENGINES = ("placer", "router")
+_KERNELS = ("placer/*.py", "router/*.py", "copper/pair_wave.py")
 # The handshake comes first.
 _DELAY_SECONDS = 1.0
 
@@ -33,7 +34,7 @@ def warm_in_background() -> None:
 
 def warm() -> None:
     design = Path(kiwright.__file__).parent / "design"
-    sources = [file.stat().st_mtime for name in _ENGINES for file in sorted((design / name).glob("*.py"))]
+    sources = [file.stat().st_mtime for pattern in _KERNELS for file in sorted(design.glob(pattern))]
     # Without it, the first placement or route does the work.
     with contextlib.suppress(OSError, subprocess.CalledProcessError):
         folder = platformdirs.user_cache_path("kiwright", appauthor=False, ensure_exists=True)

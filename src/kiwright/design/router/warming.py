@@ -1,7 +1,10 @@
-"""A tiny board whose routing runs every kernel."""
+"""A tiny board whose routing runs every kernel, and a tiny grid for that of the pair router."""
 
 from pathlib import Path
 
+import numpy as np
+
+from kiwright.design.copper.pair_wave import wave
 from kiwright.design.router.problem import Problem
 from kiwright.design.router.request import Request
 from kiwright.design.router.solution import Solver
@@ -22,3 +25,4 @@ def route_sample() -> None:
     solver = Solver(Problem(Design(project, files.get), Request()), lambda *_: None)
     solver.route()
     solver.finish()
+    wave(np.full((2, 3, 3), np.inf), 1, np.array([4], np.int64), -1, np.zeros(9), False)
