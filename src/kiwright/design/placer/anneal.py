@@ -9,6 +9,8 @@ from kiwright.design.placer.tables import Table, Tables
 # Tries in a row for one part, which share the cost of its present pose.
 _TRIES = 8
 _MOST_UNCROSSED = 4
+# Crossings are left out while one on each net would cost less than this share of the temperature.
+_NOTICEABLE = 0.4
 
 
 @helper
@@ -85,17 +87,21 @@ def anneal(t: Tables, movers: Table, moves: int, temperature: float, stride: flo
             if state.moved == 1:
                 alone = before
             _exchange(t)
-            limit = before - temperature * part.heat * math.log(uniform(state) + 1e-300)
+            heat = temperature * part.heat
+            limit = before - heat * math.log(uniform(state) + 1e-300)
             soft, hard = cost(t, limit + CROSSING * _MOST_UNCROSSED)
             after = soft + state.pressure * hard
             # Crossings are dear to count, so only moves that they could decide get that far.
-            is_close = state.touched and after < limit + CROSSING * min(state.touched, _MOST_UNCROSSED)
+            counts = CROSSING * state.touched > _NOTICEABLE * heat
+            is_close = counts and after < limit + CROSSING * min(state.touched, _MOST_UNCROSSED)
             if is_close:
                 limit += CROSSING * crossings(t)
                 draw_wires(t)
                 limit -= CROSSING * crossings(t)
             if after <= limit:
                 alone = after if state.moved == 1 else math.inf
+                if not is_close:
+                    draw_wires(t)
             else:
                 _exchange(t)
                 if is_close:

@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 
 from kiwright.design.placer.tables import (
+    ANY_PLANE,
     APART,
     FRONT_COPPER,
     FRONT_SHUNNED,
@@ -46,7 +47,7 @@ _NEIGHBOURLY = 0.5
 _CONFLICT = 0.05
 EPSILON = 1e-6
 _ZERO = np.float32(0)
-# Counting references to fifteen arrays on each call would cost more than the work.
+# Counting references to sixteen arrays on each call would cost more than the work.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _compile: Any = partial(njit, **_OPTIONS)
 
@@ -70,10 +71,10 @@ def settle(t: Tables, index: int) -> None:
     for number in range(part.first_pin, part.end_pin):
         pin, offset = t.pins[number], t.offsets[stance.first_offset + number - part.first_pin]
         pin.x, pin.y, pin.sides = part.x + offset.x, part.y + offset.y, offset.sides
-    t.reach[index, 0] = part.x + stance.halo_left - _NEIGHBOURLY
-    t.reach[index, 1] = part.y + stance.halo_top - _NEIGHBOURLY
-    t.reach[index, 2] = part.x + stance.halo_right + _NEIGHBOURLY
-    t.reach[index, 3] = part.y + stance.halo_bottom + _NEIGHBOURLY
+    t.reach[0, index] = part.x + stance.halo_left - _NEIGHBOURLY
+    t.reach[1, index] = part.y + stance.halo_top - _NEIGHBOURLY
+    t.reach[2, index] = part.x + stance.halo_right + _NEIGHBOURLY
+    t.reach[3, index] = part.y + stance.halo_bottom + _NEIGHBOURLY
 
 
 @helper
@@ -88,6 +89,10 @@ def _length(one: Any, other: Any) -> float:
 def span(pins: Any, members: Any, net: Any) -> float:
     """Link a net's pins into the shortest tree, and give its length."""
     last = members[net.first]
+    if net.end - net.first == 2:
+        other = pins[members[net.first + 1]]
+        pins[last].link = other.link = last
+        return _length(other, pins[last])
     for place in range(net.first + 1, net.end):
         pins[members[place]].gap = 1e9
     pins[last].link = last
@@ -197,6 +202,11 @@ def _standing(t: Tables, part: Any) -> tuple[float, float]:
     state, stance, x, y = t.state[0], t.stances[part.stance], part.x, part.y
     if part.end_slot > part.first_slot or not part.movable:
         return part.toll, 0.0
+    across, down = x - (state.left + state.right) / 2, y - (state.top + state.bottom) / 2
+    soft = stance.toll + _CENTRING * math.sqrt(across * across + down * down)
+    left, top = x + stance.halo_left, y + stance.halo_top
+    if not _taken(t.blocked, state, ANY_PLANE, left, top, x + stance.halo_right, y + stance.halo_bottom):
+        return soft, 0.0
     area, marks = 0.0, FRONT_SHUNNED + stance.side
     shunned = _SHUNNING * _taken(
         t.blocked, state, marks, x + stance.left, y + stance.top, x + stance.right, y + stance.bottom
@@ -209,9 +219,7 @@ def _standing(t: Tables, part: Any) -> tuple[float, float]:
                 area += _taken(t.blocked, state, plane, left, top, right, bottom)
         if shunned and r.layers >> FRONT_COPPER + stance.side & 1:
             shunned += _PAD_SHUNNING * _taken(t.blocked, state, marks, left, top, right, bottom)
-    astray = math.hypot(2 * x - state.left - state.right, 2 * y - state.top - state.bottom) / 2
-    soft = stance.toll + state.comfort * shunned + _CENTRING * astray
-    return soft, 2 * (area + _CONFLICT) if area > 0 else 0.0
+    return soft + state.comfort * shunned, 2 * (area + _CONFLICT) if area > 0 else 0.0
 
 
 @helper
@@ -284,25 +292,13 @@ def _miss(t: Tables, relation: Any) -> Any:
 def cost(t: Tables, limit: float) -> tuple[float, float]:
     """The discomfort and the conflict that the parts of the move have a share in, crossings aside.
 
-    It gives up once their sum is sure to pass the limit.
+    It gives up once their sum is sure to pass the limit, so the cheapest terms come first.
     """
     state, reach = t.state[0], t.reach
     state.stamp += 1
     soft, hard = _wiring(t), 0.0
     for row in range(state.moved):
-        index = t.moves[row].part
-        part = t.parts[index]
-        discomfort, conflict = _standing(t, part)
-        soft, hard = soft + discomfort, hard + conflict * part.weight
-        left, top, right, bottom = reach[index, 0], reach[index, 1], reach[index, 2], reach[index, 3]
-        most_won = _MOST_WON * (state.moved - row) * _stature(t.stances[part.stance])
-        if soft + state.pressure * hard > limit + most_won:
-            return math.inf, 0.0
-        for other in range(len(reach)):
-            beside = (reach[other, 0] < right) & (reach[other, 2] > left)
-            if beside & (reach[other, 1] < bottom) & (reach[other, 3] > top) and t.parts[other].move < row:
-                discomfort, conflict = _meeting(t, index, other)
-                soft, hard = soft + discomfort, hard + conflict
+        part = t.parts[t.moves[row].part]
         for place in range(part.first_tie, part.end_tie):
             relation = t.relations[t.members[place]]
             if relation.seen != state.stamp:
@@ -312,4 +308,25 @@ def cost(t: Tables, limit: float) -> tuple[float, float]:
                     hard += (relation.miss + _CONFLICT) * weight
                 elif relation.miss > EPSILON:
                     soft += relation.miss * relation.weight
+    for row in range(state.moved):
+        index = t.moves[row].part
+        left, top, right, bottom = reach[0, index], reach[1, index], reach[2, index], reach[3, index]
+        most_won = _MOST_WON * (state.moved - row) * _stature(t.stances[t.parts[index].stance])
+        if soft + state.pressure * hard > limit + most_won:
+            return math.inf, 0.0
+        for other in range(len(t.parts)):
+            beside = (reach[0, other] < right) & (reach[2, other] > left)
+            t.beside[other] = beside & (reach[1, other] < bottom) & (reach[3, other] > top)
+        for other in range(len(t.parts)):
+            if t.beside[other] and t.parts[other].move < row:
+                discomfort, conflict = _meeting(t, index, other)
+                soft, hard = soft + discomfort, hard + conflict
+                if soft + state.pressure * hard > limit + most_won:
+                    return math.inf, 0.0
+    for row in range(state.moved):
+        if soft + state.pressure * hard > limit:
+            return math.inf, 0.0
+        part = t.parts[t.moves[row].part]
+        discomfort, conflict = _standing(t, part)
+        soft, hard = soft + discomfort, hard + conflict * part.weight
     return soft, hard

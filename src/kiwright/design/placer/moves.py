@@ -51,12 +51,12 @@ def put(t: Tables, index: int, x: float, y: float, stance: int) -> None:
 @helper
 def _neighbour(t: Tables, index: int, distance: float) -> int:
     """Some other part within this distance, or the part itself."""
-    reach, count = t.reach, len(t.reach)
+    reach, count = t.reach, len(t.parts)
     other = pick(t.state[0], 0, count)
     for _ in range(count):
         other = other + 1 if other + 1 < count else 0
-        across = max(reach[other, 0] - reach[index, 2], reach[index, 0] - reach[other, 2])
-        down = max(reach[other, 1] - reach[index, 3], reach[index, 1] - reach[other, 3])
+        across = max(reach[0, other] - reach[2, index], reach[0, index] - reach[2, other])
+        down = max(reach[1, other] - reach[3, index], reach[1, index] - reach[3, other])
         if other != index and max(across, down) < distance:
             return other
     return index

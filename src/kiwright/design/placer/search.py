@@ -99,6 +99,6 @@ def misses(tables: Tables) -> Table:
 
 
 def compile_kernels() -> None:
-    tables = assemble({"parts": [], "state": [{}]}, [], 0, np.zeros((PLANES, 1, 1), np.int32))
+    tables = assemble({"parts": [], "state": [{}]}, [], 0, np.zeros((PLANES + 1, 1, 1), np.int32))
     review(tables)
     anneal(tables, np.flatnonzero([]), 0, 1.0, 1.0)

@@ -22,7 +22,7 @@ from kiwright.geometry.plane import Point
 from kiwright.model.draft import Draft
 from kiwright.model.footprint import Footprint
 from kiwright.model.items import Item, write_angle, write_point
-from kiwright.sexpr import Bare, Node
+from kiwright.sexpr import Bare, Node, memoized
 
 _SIDES = ("F", "B")
 # Around a reference, on top of the board's own clearance.
@@ -34,7 +34,11 @@ _GAPS = (0, 0.2, 0.45, 0.8, 1.3, 2, 2.8)
 _SHIFTS = (0, -0.25, 0.25, -0.5, 0.5, -0.75, 0.75, -1, 1)
 # The cost of the last resort, the middle of its own part.
 _UNDER_PART = 20
+# A label that is not this much nearer to its own part could be taken for another's.
+_MISTAKEN = nm(0.5)
+_COST = 8
 _ROUNDS = 4
+_OUTWARDS = np.array([-1, -1, 1, 1])
 _NONE_SHOWN = "None of these parts is on the board with a reference that shows on the silkscreen"
 
 
@@ -87,6 +91,29 @@ class _Spots(NamedTuple):
     poses: Table
 
 
+class _Shapes:
+    """Meets thousands of rectangles at once. Most shapes are rectangles too, and need no exact test."""
+
+    def __init__(self, areas: Sequence[BaseGeometry]) -> None:
+        self.tree = shapely.STRtree(areas)
+        self.bounds = shapely.bounds(self.tree.geometries).reshape(-1, 4)
+        self._is_box = shapely.area(self.tree.geometries) > 0.9 * np.ptp(
+            self.bounds.reshape(-1, 2, 2), 1
+        ).prod(1)
+
+    def near(self, boxes: Table, margin: float = 0) -> Table:
+        return self.tree.query(shapely.box(*_around(boxes) + margin * _OUTWARDS))
+
+    def meet(self, boxes: Table, among: Table) -> Table:
+        """Which of the boxes meet any of these shapes."""
+        overlaps = _overlap(boxes, self.bounds[among])
+        met = np.asarray(overlaps[:, self._is_box[among]].any(axis=1))
+        box, shape = np.nonzero(overlaps & ~met[:, None])
+        areas = self.tree.geometries[among[shape]]
+        met[box[shapely.intersects(shapely.box(*boxes[box, :4].T), areas)]] = True
+        return met
+
+
 def tidy_references(
     draft: Draft, footprints: Sequence[Footprint], *, keep_clear: bool, hide: bool, reveal: bool = False
 ) -> Json:
@@ -132,19 +159,18 @@ class _Face:
         self._outline = find_outline(board)
         shapely.prepare(self._outline)
         pieces = shapes.drawn_pieces(board, [f"{side}.SilkS", f"{side}.Mask"])
-        self._marks = [piece.shape.area() for piece in pieces if piece.item.node not in moving]
+        marks = [piece.shape.area() for piece in pieces if piece.item.node not in moving]
         bodies = []
         for footprint in board.footprints:
             for pad in footprint.pads:
                 if shapes.layers_among(pad.layers, [f"{side}.Mask"]) or "thru" in pad.type:
                     own = pad.length("solder_mask_margin") or footprint.length("solder_mask_margin")
                     usual = Item(board.node.child("setup") or board.node).length("pad_to_mask_clearance")
-                    self._marks.append(shapes.pad_shape(pad, f"{side}.Cu").area(max(own or usual, 0)))
+                    marks.append(shapes.pad_shape(pad, f"{side}.Cu").area(max(own or usual, 0)))
             if footprint.side[0].upper() == side and footprint.pads:
                 bodies.append((footprint.node, _body(footprint)))
         self._owners = np.array([id(owner) for owner, _ in bodies])
-        self._bodies = shapely.STRtree([area for _, area in bodies])
-        self._tree = shapely.STRtree(self._marks)
+        self._bodies, self._marks = _Shapes([area for _, area in bodies]), _Shapes(marks)
 
     def _least_scale(self, label: _Label) -> float:
         """At which it still meets the project's minimum height and thickness."""
@@ -157,46 +183,52 @@ class _Face:
         if height and width and (scale > 1 or pen < self.thinnest):
             _resize(label, max(scale, 1), self.thinnest)
 
-    def _is_clear(self, areas: Table) -> Table:
-        clear = np.ones(len(areas), bool) if self._outline is None else shapely.contains(self._outline, areas)
-        clear[self._tree.query(areas, "intersects")[0]] = False
-        return np.asarray(clear)
-
-    def _under(self, label: _Label, areas: Table) -> tuple[Table, Table]:
-        """Which areas lie under the label's own part, and which under another."""
-        own, other = np.zeros((2, len(areas)), bool)
-        area, body = self._bodies.query(areas, "intersects")
-        is_own = self._owners[body] == id(label.footprint.node)
-        own[area[is_own]], other[area[~is_own]] = True, True
-        return own, other
-
     def in_the_way(self, labels: list[_Label]) -> list[_Label]:
         """The others stay, and become marks."""
         areas = shapely.buffer(
             [label.present_area() for label in labels], self._clearance, join_style="mitre"
         )
-        stays, tree = self._is_clear(areas), shapely.STRtree(areas)
+        stays = np.ones(len(areas), bool) if self._outline is None else shapely.contains(self._outline, areas)
+        stays[self._marks.tree.query(areas, "intersects")[0]] = False
+        tree = shapely.STRtree(areas)
         for index, label in enumerate(labels):
             earlier = [other for other in tree.query(areas[index], "intersects") if other < index]
-            is_covered = self._under(label, areas[index : index + 1])[1][0]
+            over = self._owners[self._bodies.tree.query(areas[index], "intersects")]
+            is_covered = (over != id(label.footprint.node)).any()
             stays[index] &= not (is_hidden(label.text) or is_covered or stays[earlier].any())
-        self._tree = shapely.STRtree([*self._marks, *areas[stays]])
+        self._marks = _Shapes([*self._marks.tree.geometries, *areas[stays]])
         return [label for label, kept in zip(labels, stays, strict=True) if not kept]
 
     def spots(self, label: _Label) -> _Spots:
-        footprint, height = label.footprint, max(label.size(1)[0], 1)
-        body, silk = _body(footprint), drawn_box(footprint, "SilkS")
+        body, bodies = _body(label.footprint), self._bodies
+        table = self._ring(label, body)
+        near = bodies.near(table, _MISTAKEN)
+        others = near[self._owners[near] != id(label.footprint.node)]
+        is_beside = table[:, _COST] < _UNDER_PART
+        table = table[
+            ~(is_beside & bodies.meet(table, np.setdiff1d(near, others))) & ~bodies.meet(table, others)
+        ]
+        table = table[~self._marks.meet(table, self._marks.near(table))] if len(table) else table
+        if self._outline and len(table) and not self._outline.contains(shapely.box(*_around(table))):
+            table = table[shapely.contains(self._outline, shapely.box(*table[:, :4].T))]
+        gaps = _gaps(table, np.vstack([body.bounds, bodies.bounds[others]]))
+        table[(gaps[:, 1:] < gaps[:, :1] + _MISTAKEN).any(axis=1), _COST] += 1.2
+        table = table[np.argsort(table[:, _COST], kind="stable")]
+        return _Spots(table[:, :4], table[:, 4:_COST])
+
+    def _ring(self, label: _Label, body: BaseGeometry) -> Table:
+        """Every place around a part, free or not: rows of a box, a pose and a cost."""
+        height, silk = max(label.size(1)[0], 1), drawn_box(label.footprint, "SilkS")
         part = np.array(shapely.GeometryCollection([body, silk]).bounds)
         middle, half = (part[:2] + part[2:]) / 2, (part[2:] - part[:2]) / 2
         least = min(max(self._least_scale(label), _SMALLEST / height), 1.0)
-        rows = []
+        rows, (gaps, shifts) = [], (grid.ravel() for grid in np.meshgrid(_GAPS, _SHIFTS))
         for scale, angle in product({1.0, max(least, min(1.0, nm(1) / height)), least}, (0, 90)):
-            ink = label.box(scale) + (self._clearance + _AIR) * np.array([-1, -1, 1, 1])
+            ink = label.box(scale) + (self._clearance + _AIR) * _OUTWARDS
             ink = ink[[1, 2, 3, 0]] * [1, -1, 1, -1] if angle else ink
             ink = -ink[[2, 3, 0, 1]] if angle and self._is_mirrored else ink
             reach, lean = (ink[2:] - ink[:2]) / 2, (ink[2:] + ink[:2]) / 2
             penalty = 5 * (1 - scale) + 0.35 * bool(angle)
-            gaps, shifts = (grid.ravel() for grid in np.meshgrid(_GAPS, _SHIFTS))
             for axis, sign in product((0, 1), (-1, 1)):
                 centres = np.empty((len(gaps), 2))
                 centres[:, axis] = middle[axis] + sign * (
@@ -207,26 +239,18 @@ class _Face:
                 cost = penalty + 1.2 * gaps + 1.2 * np.abs(shifts) + 0.3 * (axis == bool(angle)) + 0.05 * sign
                 rows.append(_rows(centres - lean, ink, angle, scale, cost))
             rows.append(_rows(middle[None] - lean, ink, angle, scale, np.array([penalty + _UNDER_PART])))
-        table = np.concatenate(rows)
-        table = table[self._is_clear(shapely.box(*table[:, :4].T))]
-        areas = shapely.box(*table[:, :4].T)
-        own, other = self._under(label, areas)
-        # One that is about as near to another part could be taken for that part's.
-        reach = shapely.distance(areas, body) + nm(0.5)
-        area, near = self._bodies.query(areas, "dwithin", reach)
-        table[np.unique(area[self._owners[near] != id(footprint.node)]), 8] += 1.2
-        table = table[~other & (~own | (table[:, 8] >= _UNDER_PART))]
-        table = table[np.argsort(table[:, 8], kind="stable")]
-        return _Spots(table[:, :4], table[:, 4:8])
+        return np.concatenate(rows)
 
 
 def _rows(anchors: Table, ink: Table, angle: float, scale: float, cost: Table) -> Table:
-    anchors = np.round(anchors, -4)
-    return np.column_stack(
-        [np.tile(anchors, 2) + ink, anchors, np.tile([angle, scale], (len(cost), 1)), cost]
-    )
+    rows = np.empty((len(cost), _COST + 1))
+    rows[:, :2] = rows[:, 2:4] = rows[:, 4:6] = np.round(anchors, -4)
+    rows[:, :4] += ink
+    rows[:, 6:_COST], rows[:, _COST] = (angle, scale), cost
+    return rows
 
 
+@memoized
 def _body(footprint: Footprint) -> BaseGeometry:
     """What the part covers once it is fitted."""
     corners = [corner for pad in footprint.pads for corner in pad.corners]
@@ -249,8 +273,7 @@ def _choose(spots: list[_Spots]) -> list[int | None]:
         taken = np.full((len(spots), 4), np.nan)
         for index in (index for index in order if len(spots[index].boxes)):
             boxes = spots[index].boxes
-            around = np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
-            near = taken[_overlap(around[None], taken)[0]]
+            near = taken[_overlap(_around(boxes)[None], taken)[0]]
             if len(free := np.flatnonzero(~_overlap(boxes, near).any(axis=1))):
                 chosen[index], taken[index] = int(free[0]), boxes[free[0]]
         best = min(best, chosen, key=lambda one: one.count(None))
@@ -261,8 +284,19 @@ def _choose(spots: list[_Spots]) -> list[int | None]:
 
 
 def _overlap(some: Table, others: Table) -> Table:
-    inside = (some[:, None, :2] < others[None, :, 2:]) & (some[:, None, 2:] > others[None, :, :2])
-    return np.asarray(inside.all(axis=2))
+    """Here and below, a row may go on after its box."""
+    left, top, right, bottom = some.T[:4, :, None]
+    across = (left < others[:, 2]) & (right > others[:, 0])
+    return np.asarray(across & (top < others[:, 3]) & (bottom > others[:, 1]))
+
+
+def _gaps(some: Table, others: Table) -> Table:
+    apart = np.maximum(some[:, None, :2] - others[:, 2:], others[:, :2] - some[:, None, 2:4])
+    return np.asarray(np.linalg.norm(np.maximum(apart, 0), axis=2))
+
+
+def _around(boxes: Table) -> Table:
+    return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:4].max(axis=0)])
 
 
 def _write(label: _Label, pose: Table, thinnest: int) -> None:

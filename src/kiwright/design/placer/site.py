@@ -22,7 +22,7 @@ from kiwright.design.placer.bodies import (
     copper_planes,
     keep_out_planes,
 )
-from kiwright.design.placer.tables import FRONT_BODY, FRONT_COPPER, FRONT_SHUNNED, PLANES, Table
+from kiwright.design.placer.tables import ANY_PLANE, FRONT_BODY, FRONT_COPPER, FRONT_SHUNNED, PLANES, Table
 from kiwright.model.board import Board
 from kiwright.sexpr import Node
 
@@ -79,9 +79,10 @@ class Site:
 
         off_board, off_copper = ~cells([self.outline], -reach), ~cells([self.for_copper], -reach)
         outside = [*[off_board] * 2, *[off_copper] * 3, *[~cells([self.outline], -_RIM)] * 2]
-        sums = np.zeros((PLANES, rows + 1, columns + 1), np.int32)
+        sums = np.zeros((PLANES + 1, rows + 1, columns + 1), np.int32)
         for plane, areas in enumerate(self.obstacles):
             sums[plane, 1:, 1:] = outside[plane] | cells(areas, reach) if areas else outside[plane]
+        sums[ANY_PLANE] = sums.any(axis=0)
         return np.cumsum(np.cumsum(sums, 2, out=sums), 1, out=sums)
 
 

@@ -17,6 +17,8 @@ FRONT_BODY, BACK_BODY, FRONT_COPPER, BACK_COPPER, INNER_COPPER = range(5)
 # Two more planes hold what parts would rather not cover, such as silkscreen and the board's rim.
 FRONT_SHUNNED, BACK_SHUNNED = 5, 6
 PLANES = 7
+# A last plane of `Tables.blocked` holds them all, so that one look clears a part in the open.
+ANY_PLANE = PLANES
 
 # Kinds of relation. The first three tie one coordinate of a part to another's.
 SAME_X, SAME_Y, SAME_TURN, NEAR, APART, TOGETHER = range(6)
@@ -75,8 +77,10 @@ class Tables(NamedTuple):
     slots: Table
     # Indices of pins, and of each part's relations.
     members: Table
-    # Around each part and its halo, on the board.
+    # Around each part and its halo, on the board: a column for each part.
     reach: Table
+    # Which parts are within reach of the one being judged.
+    beside: Table
     # Summed-area tables of the cells that are taken: [plane, row, column].
     blocked: Table
     # A column for each airwire, so that they are compared many at a time.
@@ -102,7 +106,8 @@ def assemble(rows: Mapping[str, list[Row]], members: list[int], wires: int, bloc
     return Tables._make(
         [
             *map(table, Tables._fields, kinds),
-            *(np.array(members, np.int64), np.zeros((parts, 4)), blocked, np.zeros((6, wires), np.float32)),
+            *(np.array(members, np.int64), np.zeros((4, parts)), np.zeros(parts, bool)),
+            *(blocked, np.zeros((6, wires), np.float32)),
             *(np.zeros(parts, MOVE), np.zeros(nets, np.int64), table("state", STATE)),
         ]
     )
