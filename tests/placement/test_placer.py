@@ -10,7 +10,8 @@ from support.client import step
 from support.designs import corpus
 from support.placements import placement_faults, standings
 from support.small_boards import faults, make_board, pad, part
-from support.unplace import measure, unplace
+from support.small_circuits import CIRCUITS
+from support.unplace import airwire_length, decoupling, measure, pads_of, unplace
 
 
 def resistors(count):
@@ -47,6 +48,24 @@ def test_the_candidate_that_routes_best_is_kept(lab, judge, monkeypatch):
     assert seen[0] != seen[1] == chosen
 
 
+@pytest.mark.parametrize(
+    "name", ["timer", *(pytest.param(one, marks=pytest.mark.slow) for one in [*CIRCUITS][1:])]
+)
+def test_each_chip_gets_its_decoupling_whatever_the_rails_are_called(name, lab, judge):
+    lab.connect().call("kicad_invoke", steps=[*CIRCUITS[name], step("pcb_place")])
+    to_pin, to_capacitor = decoupling(pads_of(judge, lab.workspace / name / f"{name}.kicad_pro"))
+    assert max(to_pin.values()) < 3.5 and max(to_capacitor.values()) < 3.5
+
+
+@pytest.mark.slow
+def test_decoupling_keeps_to_its_pin_in_a_group_and_is_named_when_left_behind(blinker, lab, judge):
+    session = lab.connect()
+    session.call("pcb_place", constraints=[{"ref": ["U1", "C1", "R*"], "group": "core"}])
+    assert decoupling(pads_of(judge, blinker))[0]["C1"] < 3
+    reply = session.call("pcb_place", constraints=[{"ref": "U1", "apart": "C1", "distance": 12}])
+    assert "C1 stayed behind" in reply["warnings"][0] and decoupling(pads_of(judge, blinker))[0]["C1"] > 12
+
+
 @pytest.mark.slow
 def test_a_capacitor_goes_to_the_chip_that_it_is_drawn_beside(lab, judge):
     steps = [
@@ -66,7 +85,7 @@ def test_a_capacitor_goes_to_the_chip_that_it_is_drawn_beside(lab, judge):
     )
     # By their values alone, each would go to the other chip.
     steps = [
-        step("sch_set_fields", ref=output, fields={"Value": "100n"}),
+        step("sch_set_fields", ref=output, fields={"Value": "1u"}),
         step("sch_set_fields", ref=bypass, fields={"Value": "10u"}),
         step("pcb_sync_from_schematic"),
         step("pcb_place", constraints=[{"ref": regulator, "apart": chip, "distance": 20}]),
@@ -161,5 +180,5 @@ def test_a_real_board_is_placed_from_scratch(name, lab, judge):
     count = unplace(project)
     assert lab.connect({"progress_handler": on_progress}).call("pcb_place")["placed"] == count
     ours, our_faults = measure(judge, project)
-    assert not our_faults - their_faults and ours < 1.15 * theirs
+    assert not our_faults - their_faults and airwire_length(ours) < 1.15 * airwire_length(theirs)
     assert reports and reports == sorted(set(reports))

@@ -7,9 +7,11 @@ import yaml
 
 from support.judge import tally
 
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 PLANS = {
     "usb-ldo": Path(os.environ.get("KIWRIGHT_TEST_DATA", ""), "usb-ldo.plan.json"),
-    "stm32": Path(__file__).resolve().parents[2] / "examples" / "stm32.plan.yaml",
+    "stm32": EXAMPLES / "stm32.plan.yaml",
+    "power-supply": EXAMPLES / "power-supply.plan.yaml",
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from kiwright.base.errors import Conflict, InvalidArgument, unknown
 from kiwright.base.jsonio import compact
 from kiwright.base.text import is_pattern, matcher, natural_key, shorten
 from kiwright.base.units import NM_PER_MM, mm
+from kiwright.design.pcb.power_nets import PowerNets, power_nets
 from kiwright.design.placer.drawn import Drawn
 from kiwright.design.placer.tables import APART, NEAR, SAME_TURN, SAME_X, SAME_Y, TOGETHER
 from kiwright.geometry.plane import Box, Point, signed_angle
@@ -77,6 +79,8 @@ class Wish:
     region: Box | None = None
     # The part that it belongs with, and moves with.
     host: int = -1
+    # The pads that it is to be near, or grouped with.
+    company: list[Terminal] = field(default_factory=list)
     # Which constraints name it.
     sources: list[int] = field(default_factory=list)
 
@@ -148,6 +152,10 @@ class Request:
         wanted = self.wanted | {part for some in named for part in some}
         wanted |= self.unplaced & {part for bond in self.bonds for part in bond.parts}
         self.moving = sorted(wanted - self.held)
+
+    @cached_property
+    def power(self) -> PowerNets:
+        return power_nets(self._board)
 
     def find(self, names: Iterable[str]) -> list[int]:
         """In the order given. A name is a reference, a pattern or an id."""
@@ -251,7 +259,7 @@ class Request:
         for part in (part for part in parts if part != host):
             own = self.footprints[part].pads
             ours = [(part, pad) for pad, one in enumerate(own) if one.net in nets] or self._pads(part)
-            self.wishes[part].host = host
+            self.wishes[part].host, self.wishes[part].company = host, theirs
             self.bonds.append(Bond(NEAR, ours, theirs, 0, _PULL))
             if within is None:
                 continue
@@ -287,8 +295,10 @@ class Request:
 
     def _gather(self, number: int, members: list[int]) -> None:
         leader = max(members, key=lambda part: len(self.footprints[part].pads))
+        company = [terminal for member in members for terminal in self._pads(member)]
         for part in self.find(self.constraints[number].ref):
             if part != leader:
+                self.wishes[part].company = self.wishes[part].company or company
                 self.bonds.append(Bond(NEAR, [(part, ORIGIN)], [(leader, ORIGIN)], 0, _PULL))
                 self.wishes[part].host = leader if self.wishes[part].host < 0 else self.wishes[part].host
         if (within := self.constraints[number].within) and not self.constraints[number].near:

@@ -1,19 +1,22 @@
 """Placing footprints: pin what is pinned, search for the rest, and keep the candidate that routes best."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from kiwright.base.errors import LimitExceeded
 from kiwright.base.jsonio import Json, present
-from kiwright.base.units import NM_PER_MM
+from kiwright.base.units import NM_PER_MM, nm
 from kiwright.design.copper.rules import Rules
 from kiwright.design.pcb.groups import set_locked
 from kiwright.design.pcb.outline import outline
 from kiwright.design.pcb.transform import move_footprint
 from kiwright.design.placer.bodies import Body, Spacing
 from kiwright.design.placer.constraints import Constraint, Request, in_order
+from kiwright.design.placer.decoupling import assign_capacitors, gap
 from kiwright.design.placer.encode import encode
 from kiwright.design.placer.faults import find_faults, severity
+from kiwright.design.placer.habits import Circuit
 from kiwright.design.placer.problem import Problem, Style
 from kiwright.design.placer.refusals import explain, refuse_overfull
 from kiwright.design.placer.search import Candidate, search
@@ -37,6 +40,7 @@ _LEAST_MOVES, _MOST_CANDIDATES = 700_000, 6
 _RIVALS, _RIVALRY = 3, 0.15
 # Routing takes longer than placing, so the rivals have no more pads than this between them.
 _MOST_PADS_ROUTED = 1000
+_LEFT_BEHIND = nm(3)
 
 
 class Placed(NamedTuple):
@@ -63,7 +67,8 @@ def place(
     job, routed = _Job(draft, request, progress), routed_parts(draft.board, request)
     kept = job.settled(routed - request.wanted)
     placed = sorted(set(request.moving) - kept)
-    job.run(set(placed), seed)
+    with job.minding_capacitors(set(placed)):
+        job.run(set(placed), seed)
     footprints = [request.footprints[part] for part in placed]
     if loose := routed.intersection(job.moved):
         job.warnings.append(
@@ -94,6 +99,17 @@ class _Job:
             return set()
         bodies, site = self._survey(self._on_board, set())
         return settled(Problem(self._request, bodies, set(), site, Style()), routed)
+
+    @contextmanager
+    def minding_capacitors(self, parts: set[int]) -> Iterator[None]:
+        """Warns of those that a chip leaves behind."""
+        circuit = Circuit(self._request, self._on_board if parts & self._on_board else ())
+        served = (one for one in assign_capacitors(self._request, circuit, ()) if one.is_decoupling)
+        before = {one: gap(circuit, one) for one in served if one.pin[0] in parts and one.pad[0] not in parts}
+        yield
+        if left := [one.pad[0] for one, was in before.items() if gap(circuit, one) > was + _LEFT_BEHIND]:
+            names = ", ".join(self._request.refs(left)[:12])
+            self.warnings.append(f"The decoupling {names} stayed behind: place it again, with refs.")
 
     def run(self, parts: set[int], seed: int) -> None:
         pinned = {part for part in parts if self._request.wishes[part].is_pinned}

@@ -11,6 +11,7 @@ from kiwright.base.errors import Conflict
 from kiwright.base.units import NM_PER_MM, mm, nm
 from kiwright.design.placer.bodies import Body
 from kiwright.design.placer.constraints import ORIGIN, Bond, Request, Terminal
+from kiwright.design.placer.decoupling import assign_capacitors
 from kiwright.design.placer.edges import OUTWARD, Rail, Slot, slots
 from kiwright.design.placer.habits import Circuit, Role
 from kiwright.design.placer.openings import find_opening
@@ -65,7 +66,7 @@ class Problem:
 
     def __init__(self, request: Request, bodies: dict[int, Body], moving: set[int], site: Site, style: Style):
         self.request, self._bodies, self.moving, self.site, self._style = request, bodies, moving, site, style
-        self.circuit = Circuit(request.footprints, bodies, request.drawn)
+        self.circuit = Circuit(request, bodies)
         self.room = self._find_room() * style.comfort
         self.grid = min(style.coarsest_grid, next(one for one, least in _GRIDS.items() if self.room >= least))
         self.nets = self._find_nets()
@@ -112,7 +113,7 @@ class Problem:
                 # One pad stands for those close by on the same part, such as a thermal pad's vias.
                 cells: dict[tuple[int, int, int], Terminal] = {}
                 for part, pad in terminals:
-                    x, y = self.circuit.pads[part][pad].pose.at
+                    x, y = self.circuit.pad((part, pad)).pose.at
                     cells.setdefault((part, round(x / nm(1.5)), round(y / nm(1.5))), (part, pad))
                 nets[net] = list(cells.values())
         return nets
@@ -127,13 +128,11 @@ class Problem:
     def _add_habits(self) -> None:
         circuit, hosts = self.circuit, self.hosts
         told = {part for part in self.moving if hosts[part] >= 0}
-        for ours, (chip, pin) in circuit.decoupling(self._bodies.keys() - self.moving).items():
-            if (part := ours[0]) not in told and {part, chip} & self.moving:
-                number = circuit.pads[chip][pin].number
+        for ours, pin, is_decoupling in assign_capacitors(self.request, circuit, self.moving):
+            part, chip, number = ours[0], pin[0], circuit.pad(pin).number
+            if {part, chip} & self.moving:
                 pins = [(chip, index) for index, pad in enumerate(circuit.pads[chip]) if pad.number == number]
-                is_supply = circuit.pads[chip][pin].net in circuit.supplies
-                weight = _DECOUPLING if is_supply and circuit.is_decoupling(part) else _BULK
-                self.bonds.append(Bond(NEAR, [ours], pins, 0, weight))
+                self.bonds.append(Bond(NEAR, [ours], pins, 0, _DECOUPLING if is_decoupling else _BULK))
                 hosts[part] = chip
         for part in sorted(self.moving - told):
             for ours, driver in circuit.tight_links(part):

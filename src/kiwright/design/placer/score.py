@@ -6,12 +6,13 @@ import numpy as np
 import shapely
 
 from kiwright.base.jsonio import Json, present
-from kiwright.base.units import NM_PER_MM, mm, tidy
+from kiwright.base.units import mm
 from kiwright.design.copper.shapes import pad_pieces
 from kiwright.design.pcb.connectivity import Airwire, airwires
 from kiwright.design.pcb.outline import outline
 from kiwright.design.placer.bodies import courtyards
 from kiwright.design.placer.constraints import Request
+from kiwright.design.placer.decoupling import assign_capacitors, gap
 from kiwright.design.placer.faults import find_faults
 from kiwright.design.placer.habits import Circuit
 from kiwright.model.project import Design
@@ -25,11 +26,11 @@ class Score:
         board = design.board
         self._design, self._outline, self._request = design, outline(board), Request(design, [], None)
         self._placed = sorted(set(range(len(self._request.footprints))) - self._request.unplaced)
-        self._circuit = circuit = Circuit(self._request.footprints, self._placed, self._request.drawn)
+        self._circuit = circuit = Circuit(self._request, self._placed)
         layers = board.copper_layers
         self.wires: list[Airwire] = []
         for net, terminals in circuit.nets.items():
-            pads = [circuit.pads[part][pad] for part, pad in terminals] if len(terminals) > 1 else []
+            pads = [*map(circuit.pad, terminals)] if len(terminals) > 1 else []
             self.wires += airwires(net, [piece for pad in pads for piece in pad_pieces(pad, layers)])
 
     def in_brief(self) -> Json:
@@ -78,16 +79,15 @@ class Score:
         )
 
     def _decoupling(self) -> list[Json]:
-        circuit, rows = self._circuit, []
-        for (part, pad), (chip, pin) in circuit.decoupling(self._placed).items():
-            ours, theirs = circuit.pads[part][pad], circuit.pads[chip][pin]
-            if circuit.is_decoupling(part) and ours.net in circuit.supplies:
-                distance = tidy(math.dist(ours.position, theirs.position) / NM_PER_MM, 1)
-                rows.append(
-                    {
-                        "ref": ours.footprint.ref,
-                        "pin": f"{theirs.footprint.ref}.{theirs.number}",
-                        "distance": distance,
-                    }
-                )
-        return sorted(rows, key=lambda row: -float(str(row["distance"])))[:_WORST]
+        circuit, rows = self._circuit, list[Json]()
+        gaps = {
+            one: gap(circuit, one)
+            for one in assign_capacitors(self._request, circuit, ())
+            if one.is_decoupling
+        }
+        for one in sorted(gaps, key=lambda one: -gaps[one])[:_WORST]:
+            ref, pin = circuit.pad(one.pad).footprint.ref, circuit.pad(one.pin)
+            rows.append(
+                {"ref": ref, "pin": f"{pin.footprint.ref}.{pin.number}", "distance": mm(gaps[one], 1)}
+            )
+        return rows
