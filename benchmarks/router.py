@@ -16,6 +16,7 @@ from pathlib import Path
 import psutil
 
 from harness import ROOT, new_judge, new_lab, peak_megabytes, record, server_process, timed
+from kiwright.design.pcb.power_nets import carrying_power
 from kiwright.model.board import Board
 from kiwright.sexpr import parse
 from peers import FOLDER
@@ -47,7 +48,13 @@ def read_board(project):
 
 def copper_of(project):
     board = read_board(project)
-    return {"mm": round(sum(track.run_length for track in board.tracks) / 1e6), "vias": len(board.vias)}
+    power = carrying_power(board)
+    runs = [(track.width / 1e6, track.run_length) for track in board.tracks if board.net_of(track) in power]
+    return {
+        "mm": round(sum(track.run_length for track in board.tracks) / 1e6),
+        "vias": len(board.vias),
+        "supply_width": round(statistics.fmean(*zip(*runs, strict=True)), 2) if runs else None,
+    }
 
 
 def strip(project):
@@ -110,11 +117,13 @@ def summary(rows):
 
     lengths = (row["mm"] / row["designer"]["mm"] for row in rows)
     vias = (row["vias"] / (1.2 * row["designer"]["vias"] + 2) for row in rows)
+    widths = [(row["supply_width"], row["designer"]["supply_width"]) for row in rows]
     return {
         "boards": len(rows),
         "clean": sum(row["clean"] for row in rows),
         "median_length_ratio": round(statistics.median(lengths), 2),
         "median_share_of_via_allowance": round(statistics.median(vias), 2),
+        "median_supply_width_ratio": round(statistics.median(a / b for a, b in widths if a and b), 2),
     } | {f"mean_{key}": mean(key) for key in ("router_cpu_s", "cpu_s", "wall_s")}
 
 

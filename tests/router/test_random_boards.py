@@ -18,6 +18,8 @@ CLEARANCE = 200_000 - 500
 POUR = """(zone (net 1) (net_name "N1") (layers "F.Cu" "B.Cu") (connect_pads (clearance 0.3))
 (min_thickness 0.2) (fill (thermal_gap 0.3) (thermal_bridge_width 0.3))
 (polygon (pts (xy 0 0) (xy 16 0) (xy 16 12) (xy 0 12))))"""
+# Supplies are widened.
+NETS = dict(enumerate(["N1", "N2", "N3", "N4", "VCC", "GND"], 1))
 
 
 def random_design(seed, is_poured):
@@ -28,9 +30,10 @@ def random_design(seed, is_poured):
         on = '(drill 0.3) (layers "*.Cu")' if kind != "smd" else f'(layers "{pick.choice("FFB")}.Cu")'
         at = f"{pick.uniform(0.5, 15.5):.3f} {pick.uniform(0.5, 11.5):.3f} {pick.choice([0, 0, 90, 45, 17])}"
         shape = f"{pick.choice(['rect', 'oval', 'circle'])} (at {at}) (size {pick.choice([0.6, 1.8])} 0.6)"
-        pads.append(f'(pad "{number}" {kind} {shape} {on} (net {net} "N{net}"))')
+        pads.append(f'(pad "{number}" {kind} {shape} {on} (net {net} "{NETS[net]}"))')
     text = f"""(kicad_pcb (version 20241229) (layers (0 "F.Cu" signal) (2 "B.Cu" signal))
-        {"".join(f'(net {net} "N{net}")' for net in range(1, 7))} (footprint "" (at 0 0) {"".join(pads)})
+        {"".join(f'(net {net} "{name}")' for net, name in NETS.items())}
+        (footprint "" (at 0 0) {"".join(pads)})
         (gr_rect (start 0 0) (end 16 12) (layer "Edge.Cuts")) {POUR * is_poured})"""
     project = Project("b", "b", Path(), Path())
     return Design(project, {project.board_file: Blob(text.encode(), project.board_file)}.get)

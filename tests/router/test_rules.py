@@ -1,6 +1,7 @@
 """The router obeys the board's rules. KiCad judges the result, and reads it back."""
 
 import json
+import math
 import uuid
 
 import pytest
@@ -47,6 +48,53 @@ def test_net_classes_set_widths_vias_and_clearances(lab, judge):
     # The judge can tell.
     session.call("rules_set_net_class", name="HV", clearance=3)
     assert "clearance" in faults(judge, project)
+
+
+def supplied_board(lab, judge):
+    """VCC must pass a gap in a wall that only a signal's track fits. RAW feeds it through a fuse."""
+    wall = part("W1", 20, 10, *(pad(n, 0, n * 5.32, "", (1, 10), drill=0.4) for n in (-1, 1)))
+    fuse = part("F1", 10, 10, pad(1, -1, 0, "RAW"), pad(2, 1, 0, "VCC"))
+    ends = [point("P1", 3, 10, "RAW"), point("P2", 27, 10, "VCC")]
+    others = [point(f"{net}{x}", x, y, net) for net, y in (("GND", 4), ("A", 16)) for x in (3, 15)]
+    return make_board(lab, judge, [wall, fuse, *ends, *others], SIZE), lab.connect()
+
+
+def test_supplies_are_wide_where_there_is_room_unless_they_have_a_width(lab, judge):
+    project, session = supplied_board(lab, judge)
+    session.call("rules_set_net_class", name="Return", nets="GND", track_width=0.3)
+    reply = session.call("pcb_route")
+    assert reply["open"] == 0 and "necked" not in reply
+    assert faults(judge, project, "copper_edge_clearance") == {}
+    tracks = session.rows("pcb_get_tracks")
+    widths = {
+        net: {one["width"] for one in tracks if one["net"] == net} for net in ("RAW", "VCC", "GND", "A")
+    }
+    assert widths == {"RAW": {0.5}, "VCC": {0.2, 0.5}, "GND": {0.3}, "A": {0.2}}
+    assert sum(math.dist(one["start"], one["end"]) for one in tracks if one["width"] == 0.2) < 12 + 3
+
+
+@pytest.mark.slow
+def test_a_width_or_a_rule_keeps_a_supply_narrow(lab, judge):
+    project, session = supplied_board(lab, judge)
+    session.call("pcb_route", nets="VCC", width=0.2)
+    project.with_suffix(".kicad_dru").write_text("""(version 1)
+        (rule own (condition "A.NetName == 'GND'") (constraint track_width (min 0.25mm)))
+        (rule odd (condition "A.Type == 'Track' && A.Width > 0.3mm") (constraint assertion "0 == 1"))""")
+    assert session.call("pcb_route")["open"] == 0
+    assert faults(judge, project, "copper_edge_clearance") == {}
+    copper = judge.on_board(project, COPPER)
+    assert [sizes(copper, net) for net in ("VCC", "GND", "RAW")] == [{0.2}, {0.25}, {0.2}]
+
+
+@pytest.mark.slow
+def test_only_nets_that_an_opening_bares_already_may_enter_it(lab, judge):
+    opening = f'(gr_rect (start 13 -1) (end 17 21) (fill yes) (layer "F.Mask") (uuid "{uuid.UUID(int=1)}"))'
+    parts = [*PARTS[:2], point("C1", 15, 2, "C"), point("C2", 25, 2, "C"), point("D1", 15, 18, "D")]
+    project, session = make_board(lab, judge, parts, SIZE, extra=opening), lab.connect()
+    reply = session.call("pcb_route", layers="F.Cu")
+    assert [one["net"] for one in reply["unrouted"]] == ["A"] and "mask" in reply["unrouted"][0]["reason"]
+    assert {row[0] for row in judge.on_board(project, COPPER)} == {"C"}
+    assert session.call("pcb_route")["open"] == 0
 
 
 def test_custom_rules_are_obeyed_and_those_not_modelled_are_named(lab, judge):

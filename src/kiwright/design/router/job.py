@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from itertools import count
 
 import shapely
@@ -34,6 +35,8 @@ from kiwright.sexpr import Node
 # How often KiCad's objections are routed around before the copper is simply taken back.
 _SECOND_CHANCES = 3
 _DOUBT = nm(0.04)
+# Copper this near to a pad's centre may be in the way of a spoke.
+_BY_A_PAD = nm(2.5)
 _REQUIRED_GAP = re.compile(r"clearance ([\d.]+) mm; actual")
 Written = dict[str, tuple[Demand, Edge]]
 
@@ -102,18 +105,22 @@ class _Job:
             self._progress("KiCad is checking the board")
             refill_zones(self._kicad, self._draft)
             verdict = self._judge(self._draft)
-            objections = [one for one in verdict.findings if self._objects(one, written)]
+            objections = [found for one in verdict.findings if (found := self._objection(one, written))]
             if any(one.type == "items_not_allowed" for one in objections) and (
                 new_ids := _tell_keep_outs_apart(self._draft)
             ):
                 self._new_ids += new_ids
                 self._draft.board.node.remove(*nodes)
                 continue
-            chances -= 1
-            has_learnt = chances >= 0 and self._learn_about_pours(verdict, solution)
-            if not objections and not has_learnt:
+            has_narrowed = self._narrow_refused(objections, written)
+            chances -= not has_narrowed
+            has_learnt = not has_narrowed and chances >= 0 and self._learn_about_pours(verdict, solution)
+            if not objections and not has_learnt and not (has_narrowed := self._narrow_for_pours(verdict)):
                 return self._reply(solution, verdict, written)
             self._draft.board.node.remove(*nodes)
+            if has_narrowed:
+                solution = solver.finish()
+                continue
             refused = self._refused_edges(objections, written)
             if chances < 0:
                 solution = solver.take_back(solution, refused)
@@ -132,12 +139,36 @@ class _Job:
                 raise
             return run_drc(self._kicad, design, parity=False)
 
-    def _objects(self, finding: Finding, written: Written) -> bool:
-        ids = {item["uuid"] for item in finding.items}
-        if finding.section != "violation" or not finding.blocks or ids.isdisjoint(written):
-            return False
-        is_old_bridge = finding.type == "solder_mask_bridge" and bool(ids & self._problem.obstacles.bridged)
-        return not is_old_bridge and not report.needs_tuning(finding)
+    def _objection(self, finding: Finding, written: Written) -> Finding | None:
+        """The finding, if new copper is to blame for it, without the new copper that is not."""
+        if finding.section != "violation" or not finding.blocks or report.needs_tuning(finding):
+            return None
+        bridged = self._problem.obstacles.bridged if finding.type == "solder_mask_bridge" else {}
+        bared = {net for item in finding.items for net in bridged.get(item["uuid"], ())}
+        items = [
+            one
+            for one in finding.items
+            if one["uuid"] not in written or written[one["uuid"]][0].name not in bared
+        ]
+        return replace(finding, items=items) if any(item["uuid"] in written for item in items) else None
+
+    def _narrow_refused(self, objections: list[Finding], written: Written) -> bool:
+        """A rule that is not modelled may allow the usual width."""
+        kinds = self._problem.kinds
+        named = (written[item["uuid"]] for one in objections for item in one.items if item["uuid"] in written)
+        wide = {demand for demand, (a, _, kind) in named if kinds.excess(demand.name, a[2], kind) > 0}
+        return self._solver.narrow(lambda demand, _: demand in wide)
+
+    def _narrow_for_pours(self, verdict: Verdict) -> bool:
+        """The last resort for a pour that stays cut, or a pad that stays short of spokes."""
+        open_now = report.open_by_net(verdict, self._problem.net_ids)
+        if any(open_now[one.name] > one.excused + was for one, was in self._solver.open_when_narrow.items()):
+            return self._solver.narrow(lambda demand, _: True)
+        starved = (one.located[0] for one in verdict.findings if one.type == "starved_thermal" and one.blocks)
+        pads = shapely.MultiPoint([(nm(pad["x"]), nm(pad["y"])) for pad in starved])
+        return self._solver.narrow(
+            lambda _, edge: pads.dwithin(shapely.LineString([edge[0][:2], edge[1][:2]]), _BY_A_PAD)
+        )
 
     def _refused_edges(self, objections: list[Finding], written: Written) -> dict[Demand, list[Edge]]:
         """Of two new items that clash, one must go."""
@@ -154,6 +185,12 @@ class _Job:
         pieces = {piece.item.id: piece for piece in problem.copper}
         for finding in objections:
             ids = [item["uuid"] for item in finding.items]
+            if openings := [one for one in problem.obstacles.bridges if one[1].item.id in ids]:
+                for side, opening in openings:
+                    problem.obstacles.add(
+                        opening.shape, "opening", Subject("Graphic"), [side], "a mask opening"
+                    )
+                continue
             (a, b, _), *others = (written[one][1] for one in ids if one in written)
             layers = problem.layers if a[2] == HUB else [problem.layers[a[2]]]
             fixed, gap = (

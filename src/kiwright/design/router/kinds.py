@@ -1,13 +1,16 @@
 """The sizes of track and via that a job may draw. Nets under the same rules share them."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from kiwright.base.errors import InvalidArgument
 from kiwright.base.units import mm, nm
-from kiwright.design.copper.rules import Rules, Subject, ViaSize
+from kiwright.design.copper.rules import Rules, Span, Subject, ViaSize
+from kiwright.design.pcb.power_nets import carrying_power
 from kiwright.design.router.compiled import Array
 from kiwright.design.router.request import Request
 from kiwright.model.project import Design
@@ -16,6 +19,8 @@ from kiwright.model.project import Design
 _NARROWEST, _THINNEST_RING = nm(0.15), nm(0.1)
 # Whatever minimum it sets, nothing is smaller than these.
 _FINEST_TRACK, _FINEST_VIA = nm(0.09), ViaSize(nm(0.4), nm(0.2))
+# A supply or a ground with no width of its own would like twice a signal's, within these bounds.
+_POWER = Span(min=nm(0.5), max=nm(1))
 
 
 class Kind(NamedTuple):
@@ -39,22 +44,42 @@ class Kinds:
         self.of_net: dict[str, Array] = {}
         # For a narrow kind on a net: those between it and the usual width, the widest first.
         self.wider: dict[tuple[str, int], list[int]] = {}
-        # By net: the same, with the smallest sizes that the board's limits state.
+        # Likewise for a supply or a ground, from its usual width up.
+        self.roomier: dict[tuple[str, int], list[int]] = {}
+        # By net: as `of_net`, with the smallest sizes that the board's limits state.
         self._finest: dict[str, Array] = {}
+        # By supply or ground: as `of_net`, with the wide track first and its class's as the smaller.
+        self.wide: dict[str, Array] = {}
         self._classes = {rules.net_class(net) for net in design.board.net_names} | {rules.net_class("")}
         groups: dict[object, list[str]] = {}
         for net in nets:
             groups.setdefault((self.rules_key(net), request.width * request.has(net)), []).append(net)
+        power = set() if request.width else set(filter(request.has, carrying_power(design.board)))
         for members in groups.values():
             self._add_group(members)
+            for net in members:
+                if net in power and rules.net_class(net).name == "Default":
+                    self._add_wide(net)
 
     @property
     def mapped(self) -> list[int]:
         """Those that the search may use."""
-        return sorted(
-            {int(kind) for kinds in (*self.of_net.values(), *self._finest.values()) for kind in kinds.flat}
-            - {-1}
-        )
+        tables = (*self.of_net.values(), *self._finest.values(), *self.wide.values())
+        return sorted({int(kind) for kinds in tables for kind in kinds.flat} - {-1})
+
+    def usual(self, net: str, layer: int) -> int:
+        """The kind that its class and the rules give a net. Layer -1 is for vias."""
+        return int(self._finest[net][0, layer])
+
+    def excess(self, net: str, layer: int, kind: int) -> int:
+        """How much wider than usual a kind is; below 0 for a neck."""
+        return self.all[kind].width - self.all[self.usual(net, layer)].width
+
+    @contextmanager
+    def widened(self, net: str) -> Iterator[None]:
+        kept, self.of_net[net] = self.of_net[net], self.wide[net]
+        yield
+        self.of_net[net] = kept
 
     def allow_finest(self, net: str) -> None:
         """The last resort for a net."""
@@ -117,6 +142,23 @@ class Kinds:
                     row[-1] = self._index(Kind(nets, *size))
         self.of_net |= dict.fromkeys(members, kinds)
         self._finest |= dict.fromkeys(members, np.array([kinds[0], finest]))
+
+    def _add_wide(self, net: str) -> None:
+        rules, kinds = self._rules, self.of_net[net][[0, 0]]
+        kinds[1] = -1
+        for place, layer in enumerate(self._layers):
+            ruled, general = (
+                rules.custom("track_width", Subject("Track", one), layer=layer) for one in (net, "")
+            )
+            if (usual := int(kinds[0, place])) < 0 or ruled.opt or ruled != general:
+                continue
+            nets, width, _ = self.all[usual]
+            if (wide := ruled.nearest(_POWER.nearest(2 * width))) > width:
+                between = ((width + (wide - width) * share // 3) // 10_000 * 10_000 for share in (2, 1))
+                ladder = [self._index(Kind(nets, one)) for one in (wide, *between) if one > width] + [usual]
+                self.roomier |= {(net, kind): ladder[:rung] for rung, kind in enumerate(ladder)}
+                kinds[:, place] = ladder[0], usual
+                self.wide[net] = kinds
 
     def _smallest_via(self, net: str, usual: ViaSize) -> ViaSize:
         """A finer drill costs money, so only those that the project already names are used."""

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +17,7 @@ from kiwright.design.router.linking import Linker, Tariff
 from kiwright.design.router.pitches import choose_grids
 from kiwright.design.router.problem import Problem
 from kiwright.design.router.terminals import Demand
-from kiwright.design.router.tree import HUB, Edge, Tree, chain_length, distance
+from kiwright.design.router.tree import HUB, Edge, Tree, Vertex, chain_length, distance
 
 # Told what is being done. It raises to cancel.
 Progress = Callable[[str], None]
@@ -42,6 +43,8 @@ _CHEAP_TO_REFINE = 700_000
 # A net with more terminals than this has only its detours routed again.
 _LARGE_NET = 12
 _CROWD = 8
+# A supply's fee for each step at a signal's width, and the length of it that is not worth another search.
+_POWER_NECK_FEE, _SHORT_NECK = 24, nm(1.5)
 
 
 class Router:
@@ -154,9 +157,28 @@ class Router:
         tariff = self._tariff(is_strict=True)
         for demand in demands:
             self._progress("Shortening")
-            chains = [chain for chain in demand.tree.chains() if self._is_detour(demand, chain)]
-            if not chains or self.expanded > _OVERDRAFT * self.budget:
-                continue
+            self._improve(
+                demand, [one for one in demand.tree.chains() if self._is_detour(demand, one)], tariff
+            )
+
+    def seek_room(self, demand: Demand) -> None:
+        """Route a supply again wherever its wide track does not fit. No other net moves."""
+        self._progress(f"Widening {demand.name}")
+        tariff, links, kinds = self._tariff(is_strict=True), demand.tree.links, self.problem.kinds
+        tariff.prices[search.NECK] = _POWER_NECK_FEE
+        wide = kinds.wide[demand.name][0]
+        tight = [
+            chain
+            for chain in demand.tree.chains()
+            if sum(distance(a, b) for a, b in pairwise(chain) if links[a][b] not in wide) > _SHORT_NECK
+        ]
+        was_necking, demand.is_necking = demand.is_necking, True
+        with kinds.widened(demand.name):
+            self._improve(demand, tight, tariff)
+        demand.is_necking = was_necking
+
+    def _improve(self, demand: Demand, chains: list[list[Vertex]], tariff: Tariff) -> None:
+        if chains and self.expanded <= _OVERDRAFT * self.budget:
             with self.lifted(demand):
                 for chain in chains:
                     if all(b in demand.tree.links.get(a, ()) for a, b in pairwise(chain)):
@@ -280,7 +302,7 @@ class Router:
                 demand.tree.rip(edge[:2] for edge in edges)
         return is_whole
 
-    def _is_detour(self, demand: Demand, chain: list[tuple[int, int, int]]) -> bool:
+    def _is_detour(self, demand: Demand, chain: list[Vertex]) -> bool:
         direct = distance(chain[0], chain[-1])
         if len(demand.terminals) > _LARGE_NET and chain_length(chain, 0) < 5 * self.problem.lane:
             return False
@@ -292,15 +314,21 @@ class Router:
 
     def _worth(self, demand: Demand) -> float:
         """Its copper as a length, with vias and narrow track counted dearer."""
-        usual = set(self.problem.kinds.of_net[demand.name][0].tolist())
-        tree = demand.tree
+        tree, kinds = demand.tree, self.problem.kinds
+        wanted = [kinds.all[kind].width if kind >= 0 else 0 for kind in kinds.of_net[demand.name][0].tolist()]
+
+        @cache
+        def price(layer: int, kind: int) -> float:
+            is_neck = kinds.excess(demand.name, layer, kind) < 0
+            return 4 if is_neck else max(1, wanted[layer] / kinds.all[kind].width)
+
         on_pads = sum(len(tree.links[at]) * demand.terminals[min(on)].radius for at, on in tree.pins.items())
         return -0.75 * on_pads + sum(
-            (self.via_length / 2 if a[2] == HUB else distance(a, b)) * (1 + 3 * (kind not in usual))
+            (self.via_length / 2 if a[2] == HUB else distance(a, b)) * price(a[2], kind)
             for a, b, kind in tree.edges()
         )
 
-    def _try_again(self, demand: Demand, chain: list[tuple[int, int, int]], tariff: Tariff) -> None:
+    def _try_again(self, demand: Demand, chain: list[Vertex], tariff: Tariff) -> None:
         kept, worth, parts = demand.tree.copy(), self._worth(demand), len(demand.groups())
         demand.tree.rip(pairwise(chain))
         freed = worth - self._worth(demand)

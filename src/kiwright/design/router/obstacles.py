@@ -87,8 +87,8 @@ class Obstacles:
         self.thermal_lands: list[Piece] = []
         # Openings in the mask that bridge nets whatever is routed, each with the layer that it bares.
         self.bridges: list[tuple[str, Piece]] = []
-        # Their ids, and those of pads whose openings no track to a neighbour can keep out of.
-        self.bridged: set[str] = set()
+        # By id of such an opening, or of a pad whose own bares its neighbours: the nets that must enter it.
+        self.bridged: dict[str, set[str]] = {}
         setup = Item(board.node.child("setup") or board.node)
         self._expansion, self._web = (
             setup.length("pad_to_mask_clearance"),
@@ -198,7 +198,9 @@ class Obstacles:
                         neighbours = bared(shape, _SIDES[mask], expansion) if expansion > _SOLDER_DAM else []
                         if (room := self._room_left(pad, shape, neighbours)) < expansion:
                             expansion = max(room, 0)
-                            self.bridged.add(pad.id)
+                            self.bridged.setdefault(pad.id, set()).update(
+                                one.subject.net for one in neighbours
+                            )
                         self.add(shape, "opening", pad_subject(pad), [_SIDES[mask]], name, expansion)
         for opening in bare:
             shape = opening.shape
@@ -206,7 +208,7 @@ class Obstacles:
                 nets = {one.subject.net for one in bared(shape, side, 0)}
                 if len(nets - {""}) > 1:
                     self.bridges.append((side, opening))
-                    self.bridged.add(opening.item.id)
+                    self.bridged.setdefault(opening.item.id, set()).update(nets)
                 else:
                     subject = Subject("Graphic", max(nets, default=""))
                     self.add(shape, "opening", subject, [side], "a mask opening", self._drawn_expansion)

@@ -40,7 +40,7 @@ def totals(problem: Problem, written: list[tuple[Demand, Edge]]) -> Json:
     """What was drawn, and the nets that got a narrower track or a smaller via than their own."""
     reduced: dict[bool, dict[str, float]] = {False: {}, True: {}}
     for demand, (a, _, kind) in written:
-        if kind not in problem.kinds.of_net[demand.name][0]:
+        if problem.kinds.excess(demand.name, a[2], kind) < 0:
             sizes, size = reduced[a[2] == HUB], mm(problem.kinds.all[kind].width)
             sizes[demand.name] = min(size, sizes.get(demand.name, size))
     return {

@@ -22,7 +22,7 @@ _VIA_REACH = 3
 def smooth(problem: Problem, routed: Routed, demand: Demand) -> None:
     """While the net's copper is lifted."""
     tree, lands = demand.tree, _lands(problem, demand)
-    _widen(problem, routed, demand)
+    widen(problem, routed, demand)
     merge_straight(tree)
     at_vertex: dict[Vertex, list[_Track]] = {}
     for run in _runs(tree):
@@ -67,15 +67,17 @@ def _lands(problem: Problem, demand: Demand) -> dict[Vertex, Land]:
     return lands
 
 
-def _widen(problem: Problem, routed: Routed, demand: Demand) -> None:
-    tree, usual = demand.tree, int(problem.kinds.of_net[demand.name][0, -1])
+def widen(problem: Problem, routed: Routed, demand: Demand) -> None:
+    """Where it lies, while the net's copper is lifted."""
+    tree, usual = demand.tree, problem.kinds.usual(demand.name, HUB)
     for hub, _, kind in _vias(tree):
         if kind != usual and routed.fits_via(demand.net, (hub, hub, usual), _vias(tree, hub)):
             for leg in tree.links[hub]:
                 tree.add(hub, leg, usual)
-    for a, b, kind in tree.edges():
-        wider = problem.kinds.wider.get((demand.name, kind), [])
-        tree.add(a, b, next((one for one in wider if routed.fits(demand.net, [(a, b, one)])), kind))
+    for ladders in (problem.kinds.wider, problem.kinds.roomier):
+        for a, b, kind in tree.edges():
+            wider = ladders.get((demand.name, kind), [])
+            tree.add(a, b, next((one for one in wider if routed.fits(demand.net, [(a, b, one)])), kind))
 
 
 def _vias(tree: Tree, but: Vertex | None = None) -> list[Edge]:

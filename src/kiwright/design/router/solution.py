@@ -1,6 +1,6 @@
 """From a problem to finished copper, without KiCad."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from shapely.geometry.base import BaseGeometry
@@ -10,7 +10,7 @@ from kiwright.design.router.negotiation import Progress, Router
 from kiwright.design.router.pours import Fill
 from kiwright.design.router.problem import Problem
 from kiwright.design.router.returns import return_vias
-from kiwright.design.router.smoothing import merge_straight, smooth
+from kiwright.design.router.smoothing import merge_straight, smooth, widen
 from kiwright.design.router.terminals import Demand
 from kiwright.design.router.tree import Edge, Tree, lies_on
 from kiwright.model.footprint import Pad
@@ -42,6 +42,8 @@ class Solver:
         self.also_starved: dict[tuple[str, str, str], BaseGeometry] = {}
         self._distrusted: set[Demand] = set()
         self._reserved: list[Demand] = []
+        # What stayed open in each poured net before any supply was widened.
+        self.open_when_narrow: dict[Demand, int] = {}
 
     def route(self) -> None:
         signals = [demand for demand in self.problem.demands if demand not in self._poured]
@@ -53,6 +55,26 @@ class Solver:
         self._reserve(self._reserved)
         self.router.route(signals + self._reserved)
         self.router.shorten([demand for demand in self.router.demands if not self._is_tidied_last(demand)])
+        self.open_when_narrow = {one: one.open_count * (one in self._reserved) for one in self._poured}
+        # Every other net has its way by now, so this cannot cost a connection.
+        for demand in signals:
+            if demand.name in self.problem.kinds.wide:
+                with self.router.lifted(demand):
+                    widen(self.problem, self.router.routed, demand)
+                self.router.seek_room(demand)
+
+    def narrow(self, is_blamed: Callable[[Demand, Edge], bool]) -> bool:
+        """Take such wide tracks back to their class's width, and widen no more. False if there are none."""
+        kinds, is_any = self.problem.kinds, False
+        for demand in (one for one in self.problem.demands if one.name in kinds.wide):
+            tracks = (edge for edge in demand.tree.edges() if edge[0][2] >= 0)
+            wide = (edge for edge in tracks if kinds.excess(demand.name, edge[0][2], edge[2]) > 0)
+            if blamed := [edge for edge in wide if is_blamed(demand, edge)]:
+                is_any, kinds.roomier = True, {}
+                with self.router.lifted(demand):
+                    for a, b, _ in blamed:
+                        demand.tree.add(a, b, kinds.usual(demand.name, a[2]))
+        return is_any
 
     def _has_plane(self, demand: Demand) -> bool:
         return any(fill.pour.layer.startswith("In") for _, fill in self._fills_of([demand]))

@@ -35,6 +35,7 @@ def pcb_route(
     """Autoroute the whole board, some nets, or pad to pad. KiCad checks it; what stays open is explained.
 
     Existing copper stays unless `rip_up`. Tracks narrow only where they must, never below the rules.
+    Supplies with no net class get wider tracks.
     """
     return _route(ctx, ctx.draft, nets, pads, skip, layers, width, neck_down, rip_up, effort)
 
