@@ -6,6 +6,7 @@ import json
 import os
 import pkgutil
 import shutil
+import signal
 import sys
 import time
 from contextlib import contextmanager
@@ -29,8 +30,8 @@ from kiwright.server.mcp import build_server
 from kiwright.server.snapshot import token_counter
 from support.client import Refused, Session
 
-# A call is stopped after this many CPU seconds of kiwright's own.
-PATIENCE = 60
+# A server is stopped after this many CPU seconds of its own.
+PATIENCE = 90
 
 
 class Stopped(Exception):
@@ -136,7 +137,6 @@ class Server(Session):
     def call(self, tool, /, **arguments):
         """Leaves `text` and `cost` behind."""
         before = self._clocks()
-        self.process.rlimit(psutil.RLIMIT_CPU, (int(before.own / 1000) + PATIENCE, psutil.RLIM_INFINITY))
         result = self._ask("tools/call", {"name": tool, "arguments": arguments})
         self.cost = Cost(*(now - then for now, then in zip(self._clocks(), before, strict=True)))
         self.text = result["content"][0]["text"]
@@ -171,6 +171,8 @@ class Server(Session):
 
 
 def _serve(host, keeps_fills):
+    # Unlike a limit on CPU time, a timer does not pass to KiCad.
+    signal.setitimer(signal.ITIMER_PROF, PATIENCE)
     if keeps_fills:
         fill.filled_zones = _fills_as_they_are
     # multiprocessing has closed the standard input of its workers.
