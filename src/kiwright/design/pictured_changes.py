@@ -52,7 +52,7 @@ def board_changes(
         found = plot.layer_plots(kicad, design, [one for one in names if one in design.board.layer_names])
         return found | {"holes": plot.hole_plot(design.board)}
 
-    with side_by_side(kicad) as pool:
+    with side_by_side() as pool:
         before, after = pool.map(plots, (old.frozen(), new.frozen()))
     # What changed may lie far off the board.
     lists = (one.board.node.children() if one.has_board else [] for one in (old, new))

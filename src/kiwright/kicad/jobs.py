@@ -80,7 +80,7 @@ def run_job(kicad: KiCad, design: Design, one: Job) -> Files:
     return one.then(unpack(kicad.cache.get(key, lambda: pack(run(), level=0))))
 
 
-def side_by_side(kicad: KiCad) -> ThreadPoolExecutor:
+def side_by_side() -> ThreadPoolExecutor:
     """A pool for runs of KiCad, which itself lets no more of them go at once than there are cores."""
     return ThreadPoolExecutor(12)
 

@@ -9,6 +9,7 @@ from kiwright.base.findings import Finding, Verdict
 from kiwright.base.jsonio import Json, present
 from kiwright.kicad.app import KiCad
 from kiwright.kicad.checks import run_drc, run_erc
+from kiwright.kicad.jobs import side_by_side
 from kiwright.model.board import HEADER
 from kiwright.model.project import Design
 
@@ -60,7 +61,7 @@ class Judgement:
             "drc": partial(run_drc, kicad),
             "erc": partial(run_erc, kicad),
         }
-        with ThreadPoolExecutor(4) as pool:
+        with side_by_side() as pool:
             after = {name: pool.submit(job, new) for name, job in jobs.items() if name in checks}
             before = {name: pool.submit(jobs[name], old) for name in after if _has_content(old, name)}
         try:

@@ -27,8 +27,8 @@ from kiwright.runtime.audit import audit, write_audit_log
 from kiwright.runtime.host import Host
 from kiwright.runtime.memory import loading_modules
 from kiwright.runtime.team import Team, load_team, lone_operator, token_digest
-from kiwright.runtime.workers import Workers
 from kiwright.server.mcp import build_server, principal
+from kiwright.server.workers import Workers
 
 MAX_REQUEST_BYTES = 8 << 20
 _THREADS = 256

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from fastmcp.server.auth import AuthProvider
 
     from kiwright.runtime.team import Team
-    from kiwright.runtime.workers import Workers
+    from kiwright.server.workers import Workers
 
 MAX_CALLS_AT_ONCE = 32
 _PROGRESS_INTERVAL = 0.25

@@ -20,7 +20,7 @@ def with_fresh_fills(kicad: KiCad, design: Design) -> Design:
 def run_jobs(kicad: KiCad, design: Design, jobs: Mapping[str, Job]) -> dict[str, Files]:
     """The files of each job, from the design as it is."""
     design = design.frozen()
-    with side_by_side(kicad) as pool:
+    with side_by_side() as pool:
         running = {name: pool.submit(run_job, kicad, design, one) for name, one in jobs.items()}
         # KiCad plots a schematic without a sheet that it cannot load. Its netlist shows that.
         if not all(one.reads_board for one in jobs.values()):

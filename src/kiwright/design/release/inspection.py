@@ -53,7 +53,7 @@ class Inspection:
 def inspect(kicad: KiCad, design: Design, jobs: Mapping[str, Job], only_if_clean: bool = False) -> Inspection:
     """The DRC and the board's jobs read one and the same fresh fill."""
     inspection = Inspection(design := design.frozen())
-    with side_by_side(kicad) as pool:
+    with side_by_side() as pool:
         filling = pool.submit(with_fresh_fills, kicad, design)
         checks = {"erc": pool.submit(run_erc, kicad, design)}
         checks["drc"] = pool.submit(lambda: run_drc(kicad, filling.result()))

@@ -99,7 +99,7 @@ def run_audits(
     # Without its nets there is no review, so this failure is the caller's.
     _ = study.circuit
     jobs = {name: partial(_results, study, AUDITS[name], arguments.get(name, {})) for name in names}
-    with side_by_side(study.kicad) as pool:
+    with side_by_side() as pool:
         waiting: dict[str, Callable[[], list[Issue | Examined | Unchecked]]] = {
             name: pool.submit(job).result for name, job in jobs.items() if AUDITS[name].is_slow
         }

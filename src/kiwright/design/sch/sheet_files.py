@@ -5,11 +5,12 @@ import re
 from itertools import count
 
 from kiwright.base.errors import Conflict, InvalidArgument
+from kiwright.base.files import DEVICE_NAME
 from kiwright.model.draft import Draft
 from kiwright.model.sheets import SheetSymbol
 
 SUFFIX = ".kicad_sch"
-_UNPORTABLE = re.compile(r'[\x00-\x1f<>:"|?*$]|(^|/)(con|prn|aux|nul|com\d|lpt\d)\.', re.IGNORECASE)
+_UNPORTABLE = re.compile(rf'[\x00-\x1f<>:"|?*$]|(^|/){DEVICE_NAME}')
 
 
 def with_suffix(parent_file: str, written: str) -> str:

@@ -1,7 +1,6 @@
 """Running ngspice on a deck that has been vetted, and reading its raw file."""
 
 import re
-import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiwright.base.errors import CheckFailedToRun, LimitExceeded, Unsupported
-from kiwright.base.process import run_program
+from kiwright.base.process import find_program, run_program
 
 MAX_RESULT_BYTES = 512 << 20
 # Its threads would otherwise spin while they wait.
@@ -28,9 +27,9 @@ _ROUTINE = re.compile(
 
 
 def find(named: Path | None) -> Path:
-    # On Windows ngspice.exe opens a window, and the working directory is searched first.
-    found = named or shutil.which("ngspice_con") or shutil.which("ngspice")
-    if not found or not Path(found).is_absolute() or not Path(found).is_file():
+    # On Windows ngspice.exe opens a window.
+    found = named or find_program("ngspice_con") or find_program("ngspice")
+    if not found or not Path(found).is_file():
         raise Unsupported(
             f"ngspice was not found {f'at {named}' if named else 'on the PATH'}.",
             "Install the program (KiCad brings only its library), or set KICAD_MCP_NGSPICE to it.",

@@ -79,7 +79,7 @@ def check_project(
     from kiwright.runtime.verdicts import group_findings, start_checks
 
     failing = ("error", "warning") if fail_on == "warning" else ("error",)
-    with side_by_side(ctx.kicad) as pool:
+    with side_by_side() as pool:
         running = start_checks(pool, ctx.kicad, ctx.design)
         review = run_review(ctx, AUDITS, variant, failing=failing)
     verdicts = {check: run.result() for check, run in running.items()}

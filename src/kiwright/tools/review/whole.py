@@ -48,7 +48,7 @@ def review_design(
 
     names = [choose("audit", one.removeprefix("review_"), AUDITS) for one in audits or ()]
     names = names or [name for name, audit in AUDITS.items() if not (quick and audit.is_slow)]
-    with side_by_side(ctx.kicad) as pool:
+    with side_by_side() as pool:
         running = {} if quick or audits else start_checks(pool, ctx.kicad, ctx.design)
         review = run_review(ctx, names, variant)
     kicad: Json = {}
