@@ -24,7 +24,9 @@ from kiwright.design.layout.grid import (
 from kiwright.design.sch.extents import union
 from kiwright.geometry.plane import Box
 
-_LANE = 36
+# What it costs another wire to take each spot on the way out of a port.
+_LONG_LANE, _SHORT_LANE = (tuple(4 - 3.5 * index / length for index in range(length)) for length in (36, 9))
+_CROWDED = 5
 
 
 class Port(NamedTuple):
@@ -51,7 +53,6 @@ class Lane(NamedTuple):
     """A spot on the way out of a port, and what it costs another wire to take it."""
 
     strand: Strand
-    out: int
     cost: float
 
 
@@ -153,10 +154,20 @@ class Canvas:
         self.links.setdefault(strand, {}).setdefault(port.spot, set())
         if is_open:
             self.open[port.spot] = port
-        length = _LANE if strand.leads_on else _LANE // 4
-        for index, spot in enumerate(run(port.spot, port.out, length)):
+        costs = self.lane_costs(strand)
+        for index, spot in enumerate(run(port.spot, port.out, len(costs))):
             if spot not in self.lanes or index < 6 or self.lanes[spot].strand not in self.waiting:
-                self.lanes[spot] = Lane(strand, port.out, 4 - 3.5 * index / length)
+                self.lanes[spot] = Lane(strand, costs[index])
+
+    @staticmethod
+    def lane_costs(strand: Strand) -> tuple[float, ...]:
+        return _LONG_LANE if strand.leads_on else _SHORT_LANE
+
+    def crowding(self, strand: Strand, spot: int) -> int:
+        """What speaks against a branch here: a junction or a corner right beside it."""
+        links = self.links.get(strand, {})
+        beside = (links[one] - {2 * one - spot, spot} for one in links.get(spot, ()))
+        return _CROWDED * any(beside)
 
     def add_wire(self, strand: Strand, path: list[int]) -> None:
         links = self.links.setdefault(strand, {})

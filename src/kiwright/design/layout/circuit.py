@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from kiwright.design.layout.grid import NORTH, SOUTH, Shape
 from kiwright.design.rails import is_ground_name, is_supply_name
@@ -11,6 +11,9 @@ from kiwright.design.sch.extents import TEXT_SIZE
 from kiwright.design.sch.references import split_reference
 from kiwright.geometry.plane import Box, Point
 from kiwright.model.symbol_definition import Placement, SymbolPin
+
+if TYPE_CHECKING:
+    from kiwright.design.layout.looks import Look
 
 MarkKind = Literal["power", "label", "global_label", "hierarchical_label"]
 _CONNECTORS = {"J", "P", "CN", "CON", "CONN", "USB"}
@@ -38,7 +41,11 @@ class Net:
         """The way in which a rail points: up for a supply, down for a ground. 0 for a signal."""
         if is_ground_name(self.name):
             return SOUTH
-        if self.kind == "power" or (is_supply_name(self.name) and len(self.terminals) > 4):
+        has_power_pin = any(
+            one.types & {"power_in", "power_out"} for one in self.terminals if not one.piece.is_flag
+        )
+        is_decoupled = has_power_pin and sum(one.piece.prefix == "C" for one in self.terminals) > 2
+        if self.kind == "power" or (len(self.terminals) > 4 and (is_decoupled or is_supply_name(self.name))):
             return SOUTH if self.name.startswith(("-", "VEE", "V-")) else NORTH
         return 0
 
@@ -101,6 +108,8 @@ class Piece:
     is_inlet: bool = False
     # For a note: the piece that it stands beside.
     beside: "Piece | None" = None
+    # Worked out once, since a family is drawn several times over.
+    looks: list["Look"] = field(default_factory=list)
 
     @cached_property
     def prefix(self) -> str:
@@ -113,6 +122,11 @@ class Piece:
     @property
     def is_crystal(self) -> bool:
         return self.prefix in ("Y", "X", "XTAL") and all(pin.type != "output" for pin in self.pins)
+
+    @property
+    def is_filter(self) -> bool:
+        """Whether it is of a kind through which a supply may pass."""
+        return self.prefix in ("L", "FB", "F", "D")
 
     @property
     def is_flag(self) -> bool:

@@ -7,31 +7,29 @@ from itertools import islice
 from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas, Port
-from kiwright.design.layout.circuit import Net, Piece, Strand
+from kiwright.design.layout.circuit import Piece, Strand
 from kiwright.design.layout.grid import (
     CELL,
-    EAST,
     NORTH,
     SOUTH,
-    VECTORS,
     coordinates,
     distance,
     is_level,
-    run,
     steps_to,
 )
 from kiwright.design.layout.looks import Look, caption_hub, hub_turns, plain_look, put, small_looks
 from kiwright.design.layout.marks import IN_THE_WAY, keep_room, room_cost, rooms_at, settle
-from kiwright.design.layout.partition import Bank, Family
-from kiwright.design.layout.paths import Limits, Way, connect, nearest, route, spread, starts
+from kiwright.design.layout.partition import Family
+from kiwright.design.layout.paths import Limits, Way, spread
+from kiwright.design.layout.routing import connect, nearest, route
+from kiwright.design.layout.rows import comb, draw_row, neighbours
 from kiwright.geometry.plane import Box, Point
 
-_TO_PART = Limits(cost=70, bends=2, effort=1600, crossing=14)
-_WITHIN = Limits(cost=90, bends=4, effort=2500)
-_BETWEEN_OWN_PINS = Limits(cost=70, bends=4, effort=1500)
+_TO_PART = Limits(cost=70, bends=2, crossing=14)
+_WITHIN = Limits(cost=90, bends=4)
+_BETWEEN_OWN_PINS = Limits(cost=70, bends=4)
 _UNWIRED, _CRAMPED, _INWARD = 80, 10, 1.5
 _SHORTLIST = 5
-_BANK_ROW = 10
 
 
 class Choice(NamedTuple):
@@ -52,11 +50,27 @@ class Cluster:
         self._open(put(self.canvas, look, 0), _BETWEEN_OWN_PINS)
         if family.head.is_hub:
             caption_hub(self.canvas, look)
+            self._place_rows()
         while piece := self._next():
             self._place(piece)
         self.left_over += self._pending
         self._awaited.clear()
         self._settle(list(self.canvas.ports))
+
+    def _place_rows(self) -> None:
+        parts = {}
+        for port in self.canvas.open.values():
+            strand = port.terminal.strand
+            piece = next((one.piece for one in strand.terminals if one.piece in self._pending), None)
+            is_pair = piece and len(strand.terminals) == 2 and is_level(port.out) and not strand.net.pole
+            if piece and is_pair and sum(one in self.canvas.waiting for one in piece.strands) == 1:
+                parts[port] = piece
+        for row in neighbours(parts):
+            if ports := draw_row(self.canvas, row):
+                for look in row.values():
+                    del self._pending[look.piece]
+                self._awaited = Counter(one.strand for piece in self._pending for one in piece.terminals)
+                self._open(ports, _WITHIN)
 
     def _goes_on(self, strand: Strand) -> bool:
         """Whether it may yet be wired to another cluster."""
@@ -72,6 +86,13 @@ class Cluster:
             return (not self._awaited[strand] and len(strand.terminals) == 1) or not (
                 self._awaited[strand] or port.terminal.piece.is_hub
             )
+        if (
+            not is_level(port.out)
+            and len(strand.net.terminals) == len(strand.terminals) > 1
+            and not self._goes_on(strand)
+        ):
+            # Its label can stand out from the upright wire.
+            return False
         return strand.net.named or len(strand.terminals) < len(strand.net.terminals) or self._goes_on(strand)
 
     def _open(self, ports: list[Port], limits: Limits) -> None:
@@ -80,7 +101,7 @@ class Cluster:
         strands = list(dict.fromkeys(port.terminal.strand for port in ports))
         canvas.waiting.update(strands)
         for strand in (one for one in strands if one.net.pole and ports[0].terminal.piece.is_hub):
-            _comb(canvas, strand, [port for port in ports if port.terminal.strand is strand], 2)
+            comb(canvas, strand, [port for port in ports if port.terminal.strand is strand], 2)
         for port in ports:
             strand = port.terminal.strand
             if port.spot in canvas.open:
@@ -123,8 +144,39 @@ class Cluster:
                 nests = bool(pole) and not (
                     strand.net.pole and canvas.ports[strand][0].terminal.piece.prefix == "L"
                 )
-                keys[piece] = (not is_bridge, nests, pole, order, not own, own, piece.tips)
+                keys[piece] = (
+                    not is_bridge,
+                    self._feeds_back(piece, strand),
+                    nests,
+                    pole,
+                    order,
+                    not own,
+                    own,
+                    piece.tips,
+                )
         return min(keys, key=keys.__getitem__, default=None)
+
+    def _feeds_back(self, piece: Piece, strand: Strand) -> bool:
+        """Whether it leads from an output to parts that are on their way from an input."""
+        if not any("output" in one.types for one in strand.terminals):
+            return False
+        beyond = (one.piece for far in piece.strands if far is not strand for one in far.terminals)
+        return any(
+            one in self.canvas.waiting and one is not strand
+            for other in beyond
+            if other in self._pending
+            for one in other.strands
+        )
+
+    def _is_rung(self, piece: Piece, reached: list[Strand]) -> bool:
+        """Whether it lies across two pins on one side of a symbol."""
+        if piece.tips != 2 or len(reached) != 2:
+            return False
+        one, other = (self.canvas.ports[strand][0] for strand in reached)
+        is_one_side = (
+            one.terminal.piece is other.terminal.piece and one.out == other.out and is_level(one.out)
+        )
+        return is_one_side and (piece.prefix == "R" or distance(one.spot, other.spot) > 2)
 
     def _place(self, piece: Piece) -> None:
         canvas = self.canvas
@@ -137,6 +189,8 @@ class Cluster:
             if not any(room.shape.cells for room in canvas.rooms.get(strand, ()))
         }
         looks = small_looks(piece)
+        if self._is_rung(piece, reached):
+            looks = [look for look in looks if not any(is_level(port.out) for port in look.ports)] or looks
         choices = [one for strand in reached[:2] for one in self._choices(looks, strand, reached)]
         shortlist = sorted(choices, key=lambda choice: choice.cost)[: _SHORTLIST if len(reached) > 1 else 1]
         best = min(shortlist, key=lambda choice: self._true_cost(choice, reached), default=None)
@@ -196,12 +250,15 @@ class Cluster:
         start = coordinates(canvas.ports[strand][0].spot)[0]
         middle = canvas.pieces[0].piece.body.center.x // CELL
         outward = 0 if goals or abs(start - middle) < 6 else 1 if start > middle else -1
+        if not (outward or goals or piece.hangs or is_level(canvas.ports[strand][0].out)):
+            # What leaves a transistor's collector goes on to the right.
+            outward = 1
         bound = _TO_PART.cost + _UNWIRED * len(goals)
         span = max(
             (distance(a.spot, b.spot) for look in looks for a in look.ports for b in look.ports), default=0
         )
         targets = [Box.around(Point(*coordinates(spot)) for spot in ends) for ends in goals.values() if ends]
-        for way in spread(canvas, strand, starts(self._ends(strand)), _TO_PART):
+        for way in spread(canvas, strand, [Way(0, *end) for end in self._ends(strand).items()], _TO_PART):
             if way.cost >= bound - 6 * len(goals):
                 break
             at_pin = way.length == 1 and way.before is not None and way.before.step != 0
@@ -216,7 +273,8 @@ class Cluster:
                 cost += sum(onward(other.moved(offset)) for other in look.ports if other is not port)
                 if cost >= bound:
                     continue
-                cost += IN_THE_WAY * len(canvas.lanes_hit(look.shape, offset) - ended)
+                hit = canvas.lanes_hit(look.shape, offset) - ended
+                cost += IN_THE_WAY * (len(hit) + (strand in hit and piece.tips == 1))
                 cost += _CRAMPED * canvas.is_cramped(look.halo, offset)
                 if cost < bound and look.shape.spots.isdisjoint(spot - offset for spot in way.path[:-1]):
                     found.append(Choice(cost, look, offset, way, port))
@@ -269,52 +327,3 @@ def _pole(piece: Piece, strand: Strand) -> int:
     """The way in which a two-pin part hangs from a strand towards a rail; 0 for any other part."""
     others = [terminal.net.pole for terminal in piece.terminals if terminal.strand is not strand]
     return others[0] if len(others) == 1 else 0
-
-
-def draw_bank(bank: Bank) -> Canvas:
-    """Capacitors side by side between two wires."""
-    canvas, rows = Canvas(), -(-len(bank.capacitors) // _BANK_ROW)
-    length = -(-len(bank.capacitors) // rows)
-    for index in range(0, len(bank.capacitors), length):
-        row, chosen = Canvas(), bank.capacitors[index : index + length]
-        nets = sorted((terminal.net for terminal in chosen[0].terminals), key=lambda net: net.pole)
-        strands = {net: Strand(net) for net in nets}
-        looks = []
-        for piece in chosen:
-            for terminal in piece.terminals:
-                strands[terminal.net].take(terminal)
-            looks.append(_standing(piece, nets[0]))
-        reach = max(box.right for look in looks for box in look.shape.boxes)
-        pitch = (reach - min(box.left for look in looks for box in look.shape.boxes)) // 4 + 1
-        ports = [port for at, look in enumerate(looks) for port in put(row, look, at * pitch * 2 * EAST)]
-        for strand in strands.values():
-            if own := [port for port in ports if port.terminal.strand is strand]:
-                _comb(row, strand, own, 1)
-                settle(row, strand)
-        canvas.absorb(row, (canvas.bounds.bottom - row.bounds.top + 4) // 2 * SOUTH if index else 0)
-    return canvas
-
-
-def _standing(piece: Piece, upper: Net) -> Look:
-    def is_wrong(look: Look) -> bool:
-        return not any(port.out == NORTH and port.terminal.net is upper for port in look.ports)
-
-    return min(small_looks(piece), key=is_wrong)
-
-
-def _comb(canvas: Canvas, strand: Strand, ports: list[Port], length: int) -> None:
-    """Join ports that point the same way by one straight wire, if there is room for it."""
-    if len(ports) < 2 or len({port.out for port in ports}) > 1:
-        return
-    out, spots = ports[0].out, [port.spot for port in ports]
-    x, y = VECTORS[out]
-    depths = [(x * at[0] + y * at[1]) // 2 for at in map(coordinates, spots)]
-    stubs = [
-        [spot, *run(spot, out, max(depths) - depth + length)]
-        for spot, depth in zip(spots, depths, strict=True)
-    ]
-    first, last = min(stub[-1] for stub in stubs), max(stub[-1] for stub in stubs)
-    paths = [*stubs, [first, *run(first, SOUTH if is_level(out) else EAST, distance(first, last))]]
-    if all(canvas.is_clear(spot, strand) for path in paths for spot in path[1:]):
-        for path in paths:
-            canvas.add_wire(strand, path)

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.circuit import Drawing, Piece
-from kiwright.design.layout.cluster import draw_bank
-from kiwright.design.layout.grid import spot_at, to_point
+from kiwright.design.layout.flags import put_flag
+from kiwright.design.layout.grid import NORTH, spot_at, to_point
 from kiwright.design.layout.joining import blocks
 from kiwright.design.layout.looks import plain_look, put
 from kiwright.design.layout.page import arrange, gathered, put_beside
-from kiwright.design.layout.partition import partition
+from kiwright.design.layout.partition import Family, partition
+from kiwright.design.layout.rows import draw_bank
 from kiwright.geometry.plane import Box
 
-_INLET, _REGULATOR, _LOAD, _NETWORK, _OUTLET, _SPARE, _FLAG = range(7)
-# Test points, holes and flags stand in rows of this many, at most this many cells wide.
+_INLET, _FILTER, _REGULATOR, _LOAD, _NETWORK, _OUTLET, _UNUSED, _SPARE, _FLAG = range(9)
+# Unused gates, test points, holes and flags stand in rows of this many, at most this many cells wide.
 _IN_A_GROUP, _GROUP_WIDTH = 24, 200
 
 
@@ -46,7 +47,8 @@ def lay_out(sections: list[Section], taken: list[Box], page: Box) -> Layout:
 
 def _drawn(pieces: list[Piece], title: Piece | None) -> list[Canvas]:
     order = {piece: index for index, piece in enumerate(pieces)}
-    found, banks = partition([piece for piece in pieces if not piece.beside])
+    flags = [piece for piece in pieces if piece.is_flag and piece.terminals[0].net.pole]
+    found, banks = partition([piece for piece in pieces if not piece.beside and piece not in flags])
     drawn = list(blocks(found))
     homes = {placed.piece: (block, placed) for block in drawn for placed in block.pieces}
     beside = [(bank.serves, draw_bank(bank)) for bank in banks]
@@ -60,13 +62,14 @@ def _drawn(pieces: list[Piece], title: Piece | None) -> list[Canvas]:
         else:
             drawn.append(extra)
         homes |= {placed.piece: (block, placed) for placed in block.pieces[-len(extra.pieces) :]}
+    drawn += blocks([Family(flag) for flag in flags if not put_flag(drawn, flag)])
     drawn.sort(key=lambda block: (_stage(block), min(order[placed.piece] for placed in block.pieces)))
     drawn = _grouped(drawn)
     if title and drawn:
-        flags = drawn.pop() if len(drawn) > 1 and drawn[-1].pieces[0].piece.is_flag else None
+        loose = drawn.pop() if len(drawn) > 1 and drawn[-1].pieces[0].piece.is_flag else None
         drawn, heading = [gathered(drawn)], _alone(title)
-        if flags:
-            put_beside(drawn[0], flags, to_point(spot_at(drawn[0].bounds.right, drawn[0].bounds.bottom)))
+        if loose:
+            put_beside(drawn[0], loose, to_point(spot_at(drawn[0].bounds.right, drawn[0].bounds.bottom)))
         below, own = drawn[0].bounds, heading.bounds
         drawn[0].absorb(
             heading, spot_at((below.left - own.left) // 2 * 2, (below.top - own.bottom) // 2 * 2 - 2)
@@ -86,18 +89,23 @@ def _grouped(drawn: list[Canvas]) -> list[Canvas]:
     for stage, alike in groupby(drawn, _stage):
         some = list(alike)
         groups = (some[start : start + _IN_A_GROUP] for start in range(0, len(some), _IN_A_GROUP))
-        kept += [gathered(group, _GROUP_WIDTH) for group in groups] if stage >= _SPARE else some
+        kept += [gathered(group, _GROUP_WIDTH) for group in groups] if stage >= _UNUSED else some
     return kept
 
 
 def _stage(block: Canvas) -> int:
     """Power comes in, is converted, and is used."""
-    pieces = [placed.piece for placed in block.pieces]
+    pieces = [placed.piece for placed in block.pieces if not placed.piece.is_flag] or [block.pieces[0].piece]
     terminals = [one for piece in pieces for one in piece.terminals]
     if len(pieces) == 1 and pieces[0].tips < 2:
         return _FLAG if pieces[0].is_flag else _SPARE
     if any(piece.is_inlet for piece in pieces):
         return _INLET
+    if all(one.net.pole for one in terminals):
+        if pieces[0].is_filter and all(one.net.pole == NORTH for one in pieces[0].terminals):
+            return _FILTER
+        if len(pieces) == 1 and any(pin.type in ("output", "tri_state") for pin in pieces[0].pins):
+            return _UNUSED
     if any(one.drives or (one.piece.prefix == "L" and one.net.pole) for one in terminals):
         return _REGULATOR
     if any(piece.is_hub and not piece.is_connector for piece in pieces):

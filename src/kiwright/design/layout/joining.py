@@ -26,12 +26,13 @@ from kiwright.design.layout.grid import (
 from kiwright.design.layout.looks import Look
 from kiwright.design.layout.marks import settle
 from kiwright.design.layout.partition import Family, families, far_ends
-from kiwright.design.layout.paths import Limits, connect, estimate
+from kiwright.design.layout.paths import Limits
+from kiwright.design.layout.routing import connect, estimate
 from kiwright.design.sch.extents import union
 
-_TWO_PINS = Limits(cost=190, bends=4, effort=5000)
-_TWO_ENDS = Limits(cost=100, bends=4, effort=2000)
-_MORE_PINS = Limits(cost=55, bends=2, effort=800)
+_TWO_PINS = Limits(cost=190, bends=4)
+_TWO_ENDS = Limits(cost=100, bends=4)
+_MORE_PINS = Limits(cost=55, bends=2)
 # A wire in a bundle may be longer by this for each of its fellows.
 _IN_COMPANY, _DETOUR = 9, 70
 _UNWIRED, _BACKWARDS = 220, 45

@@ -26,7 +26,7 @@ from kiwright.design.sch.extents import GRID, text_box, union
 from kiwright.geometry.plane import ORIGIN, Box, Point
 from kiwright.model.symbol_definition import ORIENTATIONS, Placement, ahead
 
-_LINE_PITCH, _HALF_LINE = 1.7, nm(1)
+_LINE_PITCH, _HALF_LINE = 1.7, nm(1.27)
 _TEXT_MARGIN, _TEXT_GAP = nm(0.2), nm(0.3)
 _LONGEST_LEAD = 24
 # In cells: nearer than this to another symbol or text, a part looks cramped.
@@ -48,12 +48,15 @@ class Look(NamedTuple):
     fields: tuple[FieldPlace, ...] = ()
     cost: float = 0
     halo: frozenset[int] = frozenset()
+    # Its fields lie along its own wire.
+    is_slim: bool = False
 
 
 class Caption(NamedTuple):
     fields: tuple[FieldPlace, ...]
     shape: Shape
     cost: float = 0
+    is_slim: bool = False
 
 
 def hub_turns(piece: Piece, upside_down: bool = False) -> list[Placement]:
@@ -131,6 +134,8 @@ def _with_ports(look: Look) -> Look:
 
 def small_looks(piece: Piece) -> list[Look]:
     """Of a part that is drawn beside a hub, with its fields."""
+    if piece.looks:
+        return piece.looks
     looks = []
     is_series = not any(terminal.net.pole for terminal in piece.terminals)
     is_decoupling = piece.prefix == "C" and any(terminal.net.pole == SOUTH for terminal in piece.terminals)
@@ -140,8 +145,11 @@ def small_looks(piece: Piece) -> list[Look]:
         for caption in _small_captions(plain):
             total = cost + caption.cost + (3 * is_series if stands else 10 * is_decoupling)
             dressed = plain._replace(shape=plain.shape.plus(caption.shape), fields=caption.fields, cost=total)
-            looks.append(_with_ports(dressed._replace(halo=dressed.shape.halo(_MARGIN))))
-    return sorted(looks, key=lambda look: look.cost)
+            looks.append(
+                _with_ports(dressed._replace(halo=dressed.shape.halo(_MARGIN), is_slim=caption.is_slim))
+            )
+    piece.looks = sorted(looks, key=lambda look: look.cost)
+    return piece.looks
 
 
 def _small_captions(look: Look) -> Iterator[Caption]:
@@ -162,8 +170,8 @@ def _small_captions(look: Look) -> Iterator[Caption]:
             yield _caption(piece, _cleared(look, _stack(piece, at, across), side), cost)
     if len(piece.texts) == 2 and sides.isdisjoint((NORTH, SOUTH)):
         first, second = (text.name for text in piece.texts)
-        above = _cleared(look, (FieldPlace(first, Point(x, edges.top - _HALF_LINE)),), NORTH)
-        below = _cleared(look, (FieldPlace(second, Point(x, edges.bottom + _HALF_LINE)),), SOUTH)
+        above = _cleared(look, (FieldPlace(first, Point(x, body.top - _HALF_LINE)),), NORTH)
+        below = _cleared(look, (FieldPlace(second, Point(x, body.bottom + _HALF_LINE)),), SOUTH)
         yield _caption(piece, above + below, 0.25)
         if piece.tips == 2:
             # Along its own wire, for a row of pins that leaves no room above or below.
@@ -178,7 +186,7 @@ def _small_captions(look: Look) -> Iterator[Caption]:
                 ),
             )
             boxes = (box._replace(top=y // CELL - 3, bottom=y // CELL + 1) for box in inline.shape.boxes)
-            yield Caption(inline.fields, Shape.of(boxes), 6)
+            yield Caption(inline.fields, Shape.of(boxes), 6, True)
     if len(sides) > 2:
         corner = Point(x + 3 * CELL, min(edges.top, y - 2 * CELL) - half)
         yield _caption(piece, _cleared(look, _stack(piece, corner, "left"), NORTH), 2)

@@ -28,8 +28,10 @@ from kiwright.geometry.plane import ORIGIN, Box
 
 # What it costs to stand in another strand's way out.
 IN_THE_WAY = 7
-_SEARCH = Limits(cost=120, bends=3, effort=3000)
+_SEARCH = Limits(cost=120, bends=3)
 _STUB = 2
+# What speaks against a label that stands out from an upright wire.
+_ASIDE = 6
 _NAME_GAP = nm(0.3)
 
 
@@ -130,11 +132,12 @@ def settle(canvas: Canvas, strand: Strand) -> None:
         for room in rooms:
             if any(room.offset + room.line[0] - step in later for step in VECTORS):
                 canvas.keep(strand, room)
-        _mark(canvas, strand, spots)
+        _mark(canvas, strand, spots, is_whole and len(strand.terminals) > 1)
         canvas.release(strand)
 
 
-def _mark(canvas: Canvas, strand: Strand, spots: list[int]) -> None:
+def _mark(canvas: Canvas, strand: Strand, spots: list[int], is_whole: bool) -> None:
+    """The label of a net that is wired in one piece only names it, and needs no wire of its own."""
     net, links, own = strand.net, canvas.links[strand], set(spots)
     ports = [port for port in canvas.ports[strand] if port.spot in own]
     on_hub = all(port.terminal.piece.is_hub for port in ports)
@@ -150,8 +153,9 @@ def _mark(canvas: Canvas, strand: Strand, spots: list[int]) -> None:
             )
         origins.append(Way(0 if out else min(cost, 5), spot, out))
     best: tuple[float, Way, int] | None = None
+    aside = _aside(canvas, strand, spots) if is_whole and net.kind == "label" else None
     for way in spread(canvas, strand, origins, _SEARCH):
-        if best and way.cost >= best[0]:
+        if way.cost >= (best[0] if best else _SEARCH.cost) or (aside and way.cost >= _ASIDE):
             break
         for facing, cost in _facings(canvas, strand, way):
             shape = mark_shape(net, facing)
@@ -160,6 +164,10 @@ def _mark(canvas: Canvas, strand: Strand, spots: list[int]) -> None:
                 cost += IN_THE_WAY * len(canvas.lanes_hit(shape, way.spot))
                 cost += 3 * (net.kind == "power" and canvas.is_cramped(_name_halo(shape.boxes[-1]), way.spot))
                 best = (cost, way, facing) if not best or cost < best[0] else best
+    if aside and (not best or best[0] > _ASIDE):
+        canvas.fill(mark_shape(net, aside[1]), aside[0])
+        canvas.marks.append(Mark(net, to_point(aside[0]), VECTORS[aside[1]]))
+        return
     is_walled_in = best is None
     if best is None:
         # Walled in. On the port itself the name may cover something, but it joins nothing else.
@@ -179,6 +187,20 @@ def _mark(canvas: Canvas, strand: Strand, spots: list[int]) -> None:
     canvas.marks.append(Mark(net, to_point(anchor), VECTORS[facing]))
 
 
+def _aside(canvas: Canvas, strand: Strand, spots: list[int]) -> tuple[int, int] | None:
+    """A place on an upright wire from which a level label can stand out, and the way in which it runs."""
+    links, places = canvas.links[strand], []
+    for spot in spots:
+        if {spot + NORTH, spot + SOUTH} & links[spot] and canvas.is_clear(spot, strand):
+            for facing in (EAST, WEST):
+                shape, foot = mark_shape(strand.net, facing), _foot(strand.net, spot, facing)
+                is_free = all(one not in canvas.level and one not in canvas.upright for one in foot)
+                if is_free and canvas.fits(shape, spot):
+                    is_cramped = canvas.is_cramped(_name_halo(shape.boxes[0]), spot)
+                    places.append((is_cramped, facing == WEST, len(places), spot, facing))
+    return min(places)[-2:] if places else None
+
+
 def _facings(canvas: Canvas, strand: Strand, way: Way) -> Iterator[tuple[int, float]]:
     """The directions in which a mark could extend from the end of this way, with what speaks against each."""
     net = strand.net
@@ -196,4 +218,4 @@ def _facings(canvas: Canvas, strand: Strand, way: Way) -> Iterator[tuple[int, fl
         rest = foot[on_wire.index(False) :] if not all(on_wire) else ()
         if all(canvas.is_clear(spot, strand) for spot in foot) and links.keys().isdisjoint(rest):
             forks = sum(spot + side in links.get(spot, ()) for spot in foot for side in SIDEWAYS[facing])
-            yield facing, 4 * forks + 2 * at_pin + 2 * bool(rest) + (facing == WEST and not way.length) / 2
+            yield facing, 4 * forks + 2 * at_pin + 6 * bool(rest) + (facing == WEST and not way.length) / 2

@@ -1,6 +1,7 @@
 """Finding free space: for a bank beside its hub, and for the blocks on a page that holds them all."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from kiwright.geometry.plane import Box, Point
 # In cells. Blocks move by 2.54 mm, the pitch of pins.
 _PITCH = 4
 _BESIDE_HUB, _BETWEEN_BLOCKS, _FROM_FRAME = 8, 16, 8
+_NARROWEST, _WIDER = 420, 60
 _SIZES = ("A4", "A3", "A2", "A1", "A0")
 # KiCad's largest page is 120 inches.
 _OVERSIZES = ((1500, 1060), (2100, 1485))
@@ -96,9 +98,15 @@ def arrange(blocks: list[Box], taken: list[Box], page: Box) -> tuple[list[int], 
     by_size = sorted(range(len(blocks)), key=lambda index: -blocks[index].width * blocks[index].height)
     for paper, size in _pages(page):
         region = in_cells(drawing_area(size)).grown(-_FROM_FRAME)
-        for order in (range(len(blocks)), by_size):
+        # Else small blocks would be strung out along the top of a large page.
+        widths = [width for width in range(_NARROWEST, region.width, _WIDER) if not taken]
+        corners = [
+            Box(*region[:2], region.left + one, region.top + one * region.height // region.width)
+            for one in widths
+        ]
+        for order, corner in product((range(len(blocks)), by_size), (*corners, region)):
             space = Space(
-                region, [*obstacles, in_cells(title_block(size)).grown(-_FROM_FRAME)], _BETWEEN_BLOCKS
+                corner, [*obstacles, in_cells(title_block(size)).grown(-_FROM_FRAME)], _BETWEEN_BLOCKS
             )
             moves = {}
             for index in order:

@@ -16,7 +16,6 @@ _MOST_WIRED = 10
 _SMALL_HUB = 10
 _FARADS = re.compile(r"(\d+)[.,]?(\d*)\s*([pnuµμm])(\d*)", re.IGNORECASE)
 _SCALES = {"p": 1e-12, "n": 1e-9, "m": 1e-3}
-_FILTERS = ("L", "FB", "F", "D")
 
 
 @dataclass(eq=False)
@@ -47,8 +46,15 @@ def partition(pieces: list[Piece]) -> tuple[list[Family], list[Bank]]:
 
 def _make_strands(net: Net) -> None:
     if not net.pole and len(net.terminals) <= _MOST_WIRED:
-        for terminal in net.terminals[1:]:
-            net.terminals[0].strand.take(terminal)
+        hubs = {one.piece: one for one in reversed(net.terminals) if one.piece.is_hub}
+        # A line that several chips share reads better by its name. Its small parts go with the largest chip.
+        is_shared = len(hubs) > 3 or sum(hub.tips > _SMALL_HUB for hub in hubs) > 2
+        main = min(
+            hubs.values(), key=lambda one: (one.piece.is_connector, -one.piece.tips), default=net.terminals[0]
+        )
+        for terminal in net.terminals:
+            if (home := hubs.get(terminal.piece, main) if is_shared else net.terminals[0]) is not terminal:
+                home.strand.take(terminal)
         return
     # Neighbours on one side of a symbol share a power symbol.
     for piece in dict.fromkeys(terminal.piece for terminal in net.terminals):
@@ -82,12 +88,27 @@ def _is_supply(net: Net) -> bool:
 def _find_inlets(nets: list[Net]) -> None:
     for net in filter(_is_supply, nets):
         fed = net.is_fed or any(one.drives or one.piece.prefix == "L" for one in net.terminals)
-        guarded = (
-            far for one in net.terminals if one.piece.prefix in _FILTERS for far in far_ends(one, False)
-        )
+        guarded = (far for one in net.terminals if one.piece.is_filter for far in far_ends(one, False))
         connectors = [one.piece for one in (*net.terminals, *guarded) if one.piece.is_connector]
         if connectors and not fed:
-            min(connectors, key=lambda piece: len(piece.terminals)).is_inlet = True
+            inlet = min(connectors, key=lambda piece: len(piece.terminals))
+            inlet.is_inlet = True
+            _lead_in(net, inlet)
+
+
+def _lead_in(supply: Net, inlet: Piece) -> None:
+    """A fuse or a filter on the way to the next rail is wired to the connector."""
+    source = next((one for one in inlet.terminals if one.net is supply), None)
+    for terminal in supply.terminals if source else ():
+        piece = terminal.piece
+        if (
+            source
+            and piece.is_filter
+            and piece.tips == 2
+            and all(_is_supply(one.net) for one in piece.terminals)
+        ):
+            source.strand.take(terminal)
+            return
 
 
 def _farads(piece: Piece) -> float:
@@ -120,7 +141,9 @@ def _share_out_capacitors(pieces: list[Piece]) -> list[Bank]:
         if rest and left:
             shares.setdefault(rest, []).extend(left)
         elif left:
-            banks.append(Bank(left, None))
+            banks.append(
+                Bank(left, next((one.piece for one in supply.terminals if one.piece.is_inlet), None))
+            )
         for terminal, share in shares.items():
             share.sort(key=pieces.index)
             is_beside = terminal.pin.direction.x != 0 or not terminal.piece.is_hub
@@ -148,7 +171,7 @@ def _served(supply: Net) -> tuple[list[Terminal], list[Terminal]]:
                 regulators.setdefault(piece, terminal)
             elif terminal.types & {"power_in", "power_out", "passive"}:
                 loads.setdefault(piece, terminal)
-        elif piece.prefix == "L" or (piece.prefix in _FILTERS and len(supplies) == 2):
+        elif piece.prefix == "L" or (piece.is_filter and len(supplies) == 2):
             is_output = len(supplies) == 1 or not any(one.drives for one in supply.terminals)
             if is_output and len(piece.terminals) == 2:
                 regulators.setdefault(piece, terminal)
