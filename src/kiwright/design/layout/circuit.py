@@ -78,6 +78,8 @@ class Terminal:
         self.types = {pin.type for pin in pins}
         self.drives = "power_out" in self.types and not piece.is_flag
         self.strand = Strand(net, [self])
+        # Its rail's power flag is to stand here, so its wire is drawn longer.
+        self.bears_flag = False
         piece.terminals.append(self)
         net.terminals.append(self)
 

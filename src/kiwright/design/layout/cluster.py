@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -22,13 +23,13 @@ from kiwright.design.layout.marks import IN_THE_WAY, keep_room, room_cost, rooms
 from kiwright.design.layout.partition import Family
 from kiwright.design.layout.paths import Limits, Way, spread
 from kiwright.design.layout.routing import connect, nearest, route
-from kiwright.design.layout.rows import comb, draw_row, neighbours
+from kiwright.design.layout.rows import comb, draw_row, draw_stairs, neighbours
 from kiwright.geometry.plane import Box, Point
 
 _TO_PART = Limits(cost=70, bends=2, crossing=14)
 _WITHIN = Limits(cost=90, bends=4)
 _BETWEEN_OWN_PINS = Limits(cost=70, bends=4)
-_UNWIRED, _CRAMPED, _INWARD = 80, 10, 1.5
+_UNWIRED, _CRAMPED, _INWARD, _OUT_OF_LINE = 80, 10, 1.5, 6
 _SHORTLIST = 5
 
 
@@ -58,19 +59,33 @@ class Cluster:
         self._settle(list(self.canvas.ports))
 
     def _place_rows(self) -> None:
+        for row in neighbours(self._sole_parts(self.canvas.open.values())):
+            ports = self._take_up(draw_row(self.canvas, row))
+            beyond = self._sole_parts(port for port in ports if port.spot in self.canvas.open)
+            poles = {_pole(piece, port.terminal.strand) for port, piece in beyond.items()}
+            if len(beyond) == len(row) and len(poles) == 1 and 0 not in poles:
+                self._take_up(draw_stairs(self.canvas, beyond, *poles))
+
+    def _sole_parts(self, ports: Iterable[Port]) -> dict[Port, Piece]:
+        """For those ports that lead to one two-pin part and nothing else, that part."""
         parts = {}
-        for port in self.canvas.open.values():
+        for port in ports:
             strand = port.terminal.strand
             piece = next((one.piece for one in strand.terminals if one.piece in self._pending), None)
-            is_pair = piece and len(strand.terminals) == 2 and is_level(port.out) and not strand.net.pole
-            if piece and is_pair and sum(one in self.canvas.waiting for one in piece.strands) == 1:
-                parts[port] = piece
-        for row in neighbours(parts):
-            if ports := draw_row(self.canvas, row):
-                for look in row.values():
-                    del self._pending[look.piece]
-                self._awaited = Counter(one.strand for piece in self._pending for one in piece.terminals)
-                self._open(ports, _WITHIN)
+            is_pair = len(strand.terminals) == 2 and is_level(port.out) and not strand.net.pole
+            if piece and is_pair and piece.tips == 2 == len(small_looks(piece)[0].ports):
+                parts |= (
+                    {port: piece} if sum(one in self.canvas.waiting for one in piece.strands) == 1 else {}
+                )
+        return parts
+
+    def _take_up(self, ports: list[Port]) -> list[Port]:
+        if ports:
+            for port in ports:
+                self._pending.pop(port.terminal.piece, None)
+            self._awaited = Counter(one.strand for piece in self._pending for one in piece.terminals)
+            self._open(ports, _WITHIN)
+        return ports
 
     def _goes_on(self, strand: Strand) -> bool:
         """Whether it may yet be wired to another cluster."""
@@ -246,11 +261,33 @@ class Cluster:
             return rest + min(costs, default=math.inf)
 
         found: list[Choice] = []
+        first = canvas.ports[strand][0]
+        if self._is_rung(piece, reached):
+            ended |= {*reached}
+        elif not is_level(first.out) or piece.is_filter:
+            # It stands in line with the pin, and the other parts branch off before it.
+            ended.add(strand)
+        branches = self._awaited[strand] > own[strand] or (strand.net.pole and piece.is_filter)
+        shortest = 2 + 2 * bool(branches and strand in ended) * (
+            1 + 2 * (bool(strand.net.pole) and piece.is_filter)
+        )
+        is_in_line = (
+            piece.tips == 2 and is_level(first.out) and not goals and (piece.is_filter or not piece.hangs)
+        )
+        # No place can save a look from this.
+        floors = {
+            id(look): sum(
+                next(rooms_at(one, named.get(one.terminal, True)))[0]
+                for one in look.ports
+                if one.terminal.strand is not strand
+            )
+            for look in looks
+        }
         # Parts go outwards from the head, on the side on which their strand has left it.
-        start = coordinates(canvas.ports[strand][0].spot)[0]
+        start, line = coordinates(first.spot)
         middle = canvas.pieces[0].piece.body.center.x // CELL
         outward = 0 if goals or abs(start - middle) < 6 else 1 if start > middle else -1
-        if not (outward or goals or piece.hangs or is_level(canvas.ports[strand][0].out)):
+        if not (outward or goals or _reaches_rail(piece, strand) or is_level(first.out)):
             # What leaves a transistor's collector goes on to the right.
             outward = 1
         bound = _TO_PART.cost + _UNWIRED * len(goals)
@@ -261,14 +298,15 @@ class Cluster:
         for way in spread(canvas, strand, [Way(0, *end) for end in self._ends(strand).items()], _TO_PART):
             if way.cost >= bound - 6 * len(goals):
                 break
-            at_pin = way.length == 1 and way.before is not None and way.before.step != 0
+            at_pin = way.length < shortest and way.path[0] in canvas.open
             least = way.cost + sum(max(steps_to(way.spot, box) - span, 0) for box in targets)
             if least >= bound or not way.length or at_pin or way.spot in canvas.straight:
                 continue
             for look, port in by_arrival.get(way.step, ()) if canvas.is_clear(way.spot, strand) else ():
                 offset, cost = way.spot - port.spot, way.cost + look.cost
                 cost += _INWARD * max(0, outward * (start - coordinates(offset)[0]))
-                if cost >= bound or not canvas.fits(look.shape, offset):
+                cost += _OUT_OF_LINE * (is_in_line and coordinates(way.spot)[1] != line)
+                if cost + least - way.cost + floors[id(look)] >= bound or not canvas.fits(look.shape, offset):
                     continue
                 cost += sum(onward(other.moved(offset)) for other in look.ports if other is not port)
                 if cost >= bound:
@@ -321,6 +359,14 @@ def _cost_alone(look: Look) -> float:
 def _is_named_at(port: Port) -> bool:
     net = port.terminal.net
     return len(port.terminal.strand.terminals) == 1 or (net.kind == "label" and net.named)
+
+
+def _reaches_rail(piece: Piece, strand: Strand) -> bool:
+    """Whether it hangs to one, alone or through one more part, as an LED does with its resistor."""
+    beyond = [far.terminals for far in piece.strands if far is not strand and len(far.terminals) == 2]
+    return piece.hangs or any(
+        one.piece.hangs and one.piece.prefix != "C" != piece.prefix for pair in beyond for one in pair
+    )
 
 
 def _pole(piece: Piece, strand: Strand) -> int:

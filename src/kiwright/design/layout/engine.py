@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.circuit import Drawing, Piece
-from kiwright.design.layout.flags import put_flag
+from kiwright.design.layout.flags import choose_place, put_flag
 from kiwright.design.layout.grid import NORTH, spot_at, to_point
 from kiwright.design.layout.joining import blocks
 from kiwright.design.layout.looks import plain_look, put
@@ -49,6 +49,8 @@ def _drawn(pieces: list[Piece], title: Piece | None) -> list[Canvas]:
     order = {piece: index for index, piece in enumerate(pieces)}
     flags = [piece for piece in pieces if piece.is_flag and piece.terminals[0].net.pole]
     found, banks = partition([piece for piece in pieces if not piece.beside and piece not in flags])
+    for flag in flags:
+        choose_place(flag)
     drawn = list(blocks(found))
     homes = {placed.piece: (block, placed) for block in drawn for placed in block.pieces}
     beside = [(bank.serves, draw_bank(bank)) for bank in banks]

@@ -1,12 +1,12 @@
 """Putting a power flag on a rail that is drawn: where the power comes in, if there is room."""
 
 from kiwright.design.layout.canvas import Canvas
-from kiwright.design.layout.circuit import Piece, Strand
+from kiwright.design.layout.circuit import Piece, Strand, Terminal
 from kiwright.design.layout.grid import NORTH, STEPS, is_level, run
 from kiwright.design.layout.looks import Look, put, small_looks
 
 _LONGEST_STUB = 14
-_CRAMPED, _HEAD_DOWN = 8, 3
+_CRAMPED, _HEAD_DOWN = 14, 3
 
 
 def put_flag(blocks: list[Canvas], flag: Piece) -> bool:
@@ -15,8 +15,8 @@ def put_flag(blocks: list[Canvas], flag: Piece) -> bool:
     looks = [look for look in small_looks(flag) if look.ports and not is_level(look.ports[0].out)]
     homes = [(block, strand) for block in blocks for strand in block.ports if strand.net is terminal.net]
     best: tuple[float, Canvas, Strand, Look, list[int]] | None = None
-    for block, strand in sorted(homes, key=lambda home: _remoteness(home[1])):
-        base = _remoteness(strand)
+    for block, strand in sorted(homes, key=lambda home: min(map(_remoteness, home[1].terminals))):
+        base = min(map(_remoteness, strand.terminals))
         for stub in _stubs(block, strand) if not best or base < best[0] else ():
             for look in looks:
                 out, offset = look.ports[0].out, stub[-1] - look.ports[0].spot
@@ -37,14 +37,21 @@ def put_flag(blocks: list[Canvas], flag: Piece) -> bool:
     return best is not None
 
 
-def _remoteness(strand: Strand) -> int:
+def choose_place(flag: Piece) -> None:
+    """Before the rail is drawn."""
+    others = [one for one in flag.terminals[0].net.terminals if not one.piece.is_flag]
+    if others:
+        min(others, key=_remoteness).bears_flag = True
+
+
+def _remoteness(terminal: Terminal) -> int:
     """From the rail's source."""
-    pieces = [terminal.piece for terminal in strand.terminals]
-    if any(piece.is_inlet or piece.prefix == "BT" for piece in pieces):
+    piece = terminal.piece
+    if terminal.bears_flag or piece.prefix == "BT" or piece.is_inlet:
         return 0
-    if any(piece.is_filter for piece in pieces):
-        return 12
-    return 16 if any(piece.is_connector or piece.prefix == "C" for piece in pieces) else 22
+    if piece.is_connector or (piece.is_filter and terminal.net.pole == NORTH and piece.prefix != "D"):
+        return 8
+    return 12 if "power_in" in terminal.types else 16 if piece.prefix == "C" else 24
 
 
 def _stubs(block: Canvas, strand: Strand) -> list[list[int]]:

@@ -1,5 +1,6 @@
 """Putting clusters that share signals side by side, and wiring them together."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
@@ -34,7 +35,7 @@ _TWO_PINS = Limits(cost=190, bends=4)
 _TWO_ENDS = Limits(cost=100, bends=4)
 _MORE_PINS = Limits(cost=55, bends=2)
 # A wire in a bundle may be longer by this for each of its fellows.
-_IN_COMPANY, _DETOUR = 9, 70
+_IN_COMPANY, _DETOUR = 9, 36
 _UNWIRED, _BACKWARDS = 220, 45
 # In cells. A block that passes this would crowd an A2 page.
 _WIDEST, _TALLEST = 860, 540
@@ -187,6 +188,8 @@ def _outermost(canvas: Canvas, strand: Strand) -> tuple[int, int] | None:
     spot = first.spot
     while spot + first.out in canvas.links[strand][spot]:
         spot += first.out
+    if is_level(first.out) and ends and not first.terminal.piece.is_crystal:
+        spot = max(ends, key=lambda one: (coordinates(one)[0] * first.out, -distance(one, spot)))
     if first.terminal.piece.is_crystal and is_level(first.out) and spot in ends:
         # Its capacitors hang down, so its wires go up.
         return spot, NORTH
@@ -209,7 +212,8 @@ def _moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
     bounds, own = block.bounds, cluster.canvas.bounds
     others = block.waiting - {link.strand for link in links}
     unserved = [port for port in block.open.values() if port.terminal.strand in others]
-    backwards = _BACKWARDS * _facing_away(cluster.look)
+    is_mirrored_chip = not cluster.look.piece.is_connector and bool(cluster.look.placement.mirror)
+    backwards = _BACKWARDS * (_facing_away(cluster.look) + is_mirrored_chip * cluster.look.piece.is_hub)
     for side in (EAST, WEST, SOUTH, NORTH) if links else ():
         # The axis along which it slides, and the other one.
         a, b = (0, 1) if is_level(side) else (1, 0)
@@ -230,7 +234,7 @@ def _moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
             if not meet.any():
                 continue
             jogs = sum(link.out == side and gap != shift for link, gap in zip(links, gaps, strict=True))
-            channel = 8 + 4 * min(jogs, 24)
+            channel = 8 + 4 * min(jogs, 24) + 2 * min(jogs, 12)
             if side > 0:
                 slide = int((near[:, None, a + 2] - moving[:, a])[meet].max()) + channel
             else:
@@ -268,7 +272,9 @@ def _join(block: Canvas, move: Move, budget: float) -> float | None:
         bends = fewest_bends(end - link.spot, link.out, -link.other_out)
         return not _is_pair(link.strand), bends, jog > 0, -place if jog > 0 else place
 
-    total = 0.0
+    total, missed = 0.0, 0.0
+    # A few wires of a bus among labels read worse than labels alone.
+    most_missed = 0.6 * sum(_weight(link.strand) for link in move.links) if len(move.links) > 2 else math.inf
     for link in sorted(move.links, key=urgency):
         strand = link.strand
         limits, before = _limits(strand), len(block.components(strand))
@@ -284,11 +290,11 @@ def _join(block: Canvas, move: Move, budget: float) -> float | None:
             most = min(most, distance(link.spot, link.other_spot + move.offset) + _DETOUR + company / 2)
         cost = connect(block, strand, limits._replace(cost=most))
         if len(block.components(strand)) == before:
-            cost = _UNWIRED
+            cost, missed = _UNWIRED, missed + _weight(strand)
             for room in rooms:
                 block.keep(strand, room)
         total += _weight(strand) * min(cost, _UNWIRED)
-        if total > budget:
+        if total > budget or missed > most_missed:
             return None
     block.bundle = set()
     return total

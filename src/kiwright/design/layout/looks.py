@@ -29,6 +29,8 @@ from kiwright.model.symbol_definition import ORIENTATIONS, Placement, ahead
 _LINE_PITCH, _HALF_LINE = 1.7, nm(1.27)
 _TEXT_MARGIN, _TEXT_GAP = nm(0.2), nm(0.3)
 _LONGEST_LEAD = 24
+# A chip with more signals than this has a bus.
+_WIDE = 16
 # In cells: nearer than this to another symbol or text, a part looks cramped.
 _MARGIN = 2
 _UPRIGHT, _LEFT, _HEAD_DOWN, _RIGHT, _MIRRORED, _FLIPPED, *_ = ORIENTATIONS
@@ -60,7 +62,7 @@ class Caption(NamedTuple):
 
 
 def hub_turns(piece: Piece, upside_down: bool = False) -> list[Placement]:
-    """A connector, or a chip with its signals on one side, may face either way.
+    """A connector, or a chip with a bus or with its signals on one side, may face either way.
 
     A resistor pack lies down to pass signals across.
     """
@@ -79,7 +81,7 @@ def hub_turns(piece: Piece, upside_down: bool = False) -> list[Placement]:
         return [_RIGHT, _RIGHT._replace(mirror="y").then(_UPRIGHT)]
     signals = [one.pin.direction for one in piece.terminals if not one.net.pole]
     is_one_sided = len(signals) > 3 and len(set(signals)) == 1 and signals[0].x != 0
-    return [_UPRIGHT, _MIRRORED] if is_one_sided else [_UPRIGHT]
+    return [_UPRIGHT, _MIRRORED] if is_one_sided or len(signals) > _WIDE else [_UPRIGHT]
 
 
 def plain_look(piece: Piece, turn: Placement = _UPRIGHT) -> Look:
@@ -139,11 +141,16 @@ def small_looks(piece: Piece) -> list[Look]:
     looks = []
     is_series = not any(terminal.net.pole for terminal in piece.terminals)
     is_decoupling = piece.prefix == "C" and any(terminal.net.pole == SOUTH for terminal in piece.terminals)
+    carries_power = piece.is_filter and [one.net.pole for one in piece.terminals].count(NORTH) > (
+        piece.prefix == "D"
+    )
     for turn, cost in _FOR_TWO_PINS if piece.tips < 3 else _FOR_MORE_PINS:
         plain = plain_look(piece, turn)
         stands = piece.tips == 2 and not any(is_level(port.out) for port in plain.ports)
         for caption in _small_captions(plain):
-            total = cost + caption.cost + (3 * is_series if stands else 10 * is_decoupling)
+            total = (
+                cost + caption.cost + (3 * is_series + 14 * carries_power if stands else 10 * is_decoupling)
+            )
             dressed = plain._replace(shape=plain.shape.plus(caption.shape), fields=caption.fields, cost=total)
             looks.append(
                 _with_ports(dressed._replace(halo=dressed.shape.halo(_MARGIN), is_slim=caption.is_slim))

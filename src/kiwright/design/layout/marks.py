@@ -29,7 +29,7 @@ from kiwright.geometry.plane import ORIGIN, Box
 # What it costs to stand in another strand's way out.
 IN_THE_WAY = 7
 _SEARCH = Limits(cost=120, bends=3)
-_STUB = 2
+_STUB, _FLAG_STUB = 2, 5
 # What speaks against a label that stands out from an upright wire.
 _ASIDE = 6
 _NAME_GAP = nm(0.3)
@@ -83,7 +83,7 @@ def _awkwardness(net: Net, facing: int, on_hub: bool) -> float:
 def rooms_at(port: Port, with_name: bool) -> Iterator[tuple[float, Room]]:
     """Ways to keep room for a port's mark, the best first, each with its cost."""
     net, out, spot = port.terminal.net, port.out, port.spot
-    stub = tuple(run(spot, out, _STUB))
+    stub = tuple(run(spot, out, _FLAG_STUB if port.terminal.bears_flag and out == net.pole else _STUB))
     if not with_name:
         yield 0, Room(NOTHING, 0, stub)
         return
@@ -209,7 +209,9 @@ def _facings(canvas: Canvas, strand: Strand, way: Way) -> Iterator[tuple[int, fl
     at_pin = way.length == 1 and way.before is not None and way.before.step != 0
     if net.kind != "label":
         if way.length:
-            yield way.step, 2 * (at_pin and way.step != net.pole)
+            is_bare = way.length < _FLAG_STUB and not way.bends and way.path[0] in canvas.open
+            is_short = is_bare and canvas.open[way.path[0]].terminal.bears_flag
+            yield way.step, 2 * (at_pin and way.step != net.pole) + 8 * is_short
         return
     for facing in (way.step,) if way.length else VECTORS:
         foot = _foot(net, way.spot, facing)

@@ -46,7 +46,7 @@ def partition(pieces: list[Piece]) -> tuple[list[Family], list[Bank]]:
 
 def _make_strands(net: Net) -> None:
     if not net.pole and len(net.terminals) <= _MOST_WIRED:
-        hubs = {one.piece: one for one in reversed(net.terminals) if one.piece.is_hub}
+        hubs = {one.piece: one for one in net.terminals if one.piece.is_hub}
         # A line that several chips share reads better by its name. Its small parts go with the largest chip.
         is_shared = len(hubs) > 3 or sum(hub.tips > _SMALL_HUB for hub in hubs) > 2
         main = min(
@@ -137,17 +137,16 @@ def _share_out_capacitors(pieces: list[Piece]) -> list[Bank]:
             for terminal in loads:
                 if left and turn < wanted[terminal.piece]:
                     shares.setdefault(terminal, []).append(left.pop(0))
-        rest = next(iter(regulators if len(left) < 3 and regulators else loads or regulators), None)
+        inlets = [one for one in supply.terminals if one.piece.is_inlet]
+        rest = next(iter(regulators if len(left) < 3 and regulators else loads or regulators or inlets), None)
         if rest and left:
             shares.setdefault(rest, []).extend(left)
         elif left:
-            banks.append(
-                Bank(left, next((one.piece for one in supply.terminals if one.piece.is_inlet), None))
-            )
+            banks.append(Bank(left, None))
         for terminal, share in shares.items():
             share.sort(key=pieces.index)
             is_beside = terminal.pin.direction.x != 0 or not terminal.piece.is_hub
-            if terminal.piece.tips <= _SMALL_HUB and len(share) <= (4 if is_beside else 1):
+            if (terminal.piece.tips <= _SMALL_HUB and len(share) <= 4) if is_beside else len(share) == 1:
                 for piece in share:
                     terminal.strand.take(next(one for one in piece.terminals if one.net is supply))
             else:

@@ -45,19 +45,65 @@ def draw_row(canvas: Canvas, row: dict[Port, Look]) -> list[Port]:
             for near in look.ports
             if near.out == -port.out and ((end := offsets[port] + near.spot) - port.spot) * port.out > 0
         }
+        places = {port: (row[port], offsets[port], wire) for port, wire in wires.items()}
+        # One step further out, so that a label and a reference do not read as one.
         if len(wires) == len(row) and all(
-            len(wires[port]) > 2
-            and wires[port][-1] not in canvas.straight
-            and canvas.fits(look.shape, offsets[port])
-            and all(canvas.is_clear(spot, port.terminal.strand) for spot in wires[port][1:])
-            for port, look in row.items()
+            _has_room(canvas, port, *place) and canvas.fits(place[0].shape, place[1] - port.out)
+            for port, place in places.items()
         ):
-            break
-    else:
-        return []
+            return _draw(canvas, places)
+    return []
+
+
+def draw_stairs(canvas: Canvas, parts: Mapping[Port, Piece], pole: int) -> list[Port]:
+    """Side by side, hanging from neighbouring ports to a rail. Returns their ports, or none for no room."""
+    order = sorted(parts, key=lambda port: -port.spot * pole)
+    out, looks = order[0].out, {}
+    for port in order:
+        standing = (
+            (look, near)
+            for look in small_looks(parts[port])
+            for near in look.ports
+            if near.terminal.strand is port.terminal.strand and near.out == -pole
+        )
+        if not (found := next(standing, None)):
+            return []
+        looks[port] = found
+    pitch = _pitch([look for look, _ in looks.values()])
+    for length in range(2, _LONGEST_LEAD):
+        wires = {}
+        for index, port in enumerate(order):
+            end = order[0].spot + out * (length + index * pitch) + 3 * pole
+            along, aside = (abs(part) // 2 for part in coordinates(end - port.spot))
+            wires[port] = [port.spot, *run(port.spot, out, along), *run(port.spot + out * along, pole, aside)]
+        offsets = {port: wires[port][-1] - near.spot for port, (_, near) in looks.items()}
+        if all(
+            _has_room(canvas, port, look, offsets[port], wires[port]) for port, (look, _) in looks.items()
+        ):
+            own = {port.terminal.strand for port in order}
+            if any(canvas.lanes_hit(look.shape, offsets[port]) - own for port, (look, _) in looks.items()):
+                return []
+            return _draw(
+                canvas, {port: (look, offsets[port], wires[port]) for port, (look, _) in looks.items()}
+            )
+    return []
+
+
+def _has_room(canvas: Canvas, port: Port, look: Look, offset: int, wire: list[int]) -> bool:
+    turns = (b for a, b, c in zip(wire, wire[1:], [*wire[2:], 0], strict=False) if b - a != c - b)
+    return (
+        len(wire) > 2
+        and canvas.straight.isdisjoint(turns)
+        and canvas.fits(look.shape, offset)
+        and all(canvas.is_clear(spot, port.terminal.strand) for spot in wire[1:])
+    )
+
+
+def _draw(canvas: Canvas, places: Mapping[Port, tuple[Look, int, list[int]]]) -> list[Port]:
+    """Neighbours that end on the same rail share its symbol."""
     ports, rails = [], dict[Strand, list[Port]]()
-    for port, look in row.items():
-        far = next(one for one in look.ports if one.out == port.out).terminal
+    for port, (look, offset, wire) in places.items():
+        far = next(one for one in look.ports if one.terminal.strand is not port.terminal.strand).terminal
         if (
             rails
             and (last := [*rails][-1]).net is far.net
@@ -65,12 +111,18 @@ def draw_row(canvas: Canvas, row: dict[Port, Look]) -> list[Port]:
             and len(far.strand.terminals) == 1
         ):
             last.take(far)
-        ports += put(canvas, look, offsets[port])
-        canvas.add_wire(port.terminal.strand, wires[port])
+        ports += put(canvas, look, offset)
+        canvas.add_wire(port.terminal.strand, wire)
         rails.setdefault(far.strand, []).extend(one for one in ports[-2:] if one.terminal is far)
     for strand, ends in rails.items():
         comb(canvas, strand, ends, 2)
     return ports
+
+
+def _pitch(looks: list[Look]) -> int:
+    """In steps, between parts that stand side by side."""
+    boxes = [box for look in looks for box in look.shape.boxes]
+    return 2 * ((max(box.right for box in boxes) - min(box.left for box in boxes)) // 4 + 1)
 
 
 def draw_bank(bank: Bank) -> Canvas:
@@ -86,9 +138,8 @@ def draw_bank(bank: Bank) -> Canvas:
             for terminal in piece.terminals:
                 strands[terminal.net].take(terminal)
             looks.append(_standing(piece, nets[0]))
-        reach = max(box.right for look in looks for box in look.shape.boxes)
-        pitch = (reach - min(box.left for look in looks for box in look.shape.boxes)) // 4 + 1
-        ports = [port for at, look in enumerate(looks) for port in put(row, look, at * pitch * 2 * EAST)]
+        pitch = _pitch(looks)
+        ports = [port for at, look in enumerate(looks) for port in put(row, look, at * pitch * EAST)]
         for strand in strands.values():
             if own := [port for port in ports if port.terminal.strand is strand]:
                 comb(row, strand, own, 1)
