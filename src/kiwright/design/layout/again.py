@@ -15,6 +15,7 @@ from kiwright.design.layout.drafting import (
     place_fields,
     symbol_piece,
     write_connections,
+    write_flag,
 )
 from kiwright.design.layout.engine import Section
 from kiwright.design.layout.naming import unique_name
@@ -22,7 +23,7 @@ from kiwright.design.sch.editor import Mark, SheetEditor, mark_of, shift_fields
 from kiwright.design.sch.extents import item_box
 from kiwright.design.sch.joining import distinct_nets, free_name, made_up_name, name_pieces
 from kiwright.design.sch.rewire import follow, move_items
-from kiwright.design.sch.sheet_writer import POWER_FLAG, set_placement
+from kiwright.design.sch.sheet_writer import set_placement
 from kiwright.design.sch.space import FRAMES
 from kiwright.design.sch.wiring import Island, Placed, SheetMap, Tag, Terminal, name_key
 from kiwright.geometry.plane import Box, Point
@@ -85,7 +86,7 @@ def lay_out_again(editor: SheetEditor, symbols: list[Node] | None) -> Json:
             note = editor.add(notes[laid.piece])
             move_items(editor, before, [note], Placement(laid.placement.at.minus(Item(note).pose.at)))
         else:
-            place_fields(editor.add_symbol(editor.definition(POWER_FLAG), laid.placement), laid)
+            write_flag(editor, laid)
     write_connections(editor, layout)
     marked, now = {mark.net for mark in layout.drawing.marks}, editor.drawn
     named = []

@@ -14,6 +14,7 @@ from kiwright.design.layout.drafting import (
     stacks,
     symbol_piece,
     write_connections,
+    write_flag,
 )
 from kiwright.design.layout.engine import Section
 from kiwright.design.layout.naming import Name, Namer
@@ -21,7 +22,7 @@ from kiwright.design.layout.old_nets import OldNets
 from kiwright.design.layout.request import Circuit, NewPart, Request, WantedNet
 from kiwright.design.sch.editor import SheetEditor
 from kiwright.design.sch.extents import text_box
-from kiwright.design.sch.sheet_writer import POWER_FLAG, SheetWriter
+from kiwright.design.sch.sheet_writer import SheetWriter
 from kiwright.design.sch.wiring import Key
 from kiwright.geometry.plane import ORIGIN
 from kiwright.kicad.library_files import find_part
@@ -67,7 +68,7 @@ def build_circuit(writer: SheetEditor, request: Request) -> tuple[Json, list[Nam
         elif not placed.piece.is_flag:
             writer.add_text(placed.piece.value, placed.placement.at, _TITLE_SIZE)
         else:
-            place_fields(writer.add_symbol(writer.definition(POWER_FLAG), placed.placement), placed)
+            write_flag(writer, placed)
     write_connections(writer, layout)
     marked = {mark.net.name for mark in layout.drawing.marks}
     for net, name in names.items():

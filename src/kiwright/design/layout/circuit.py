@@ -130,6 +130,15 @@ class Piece:
         """Whether it is of a kind through which a supply may pass."""
         return self.prefix in ("L", "FB", "F", "D")
 
+    @cached_property
+    def carries_power(self) -> bool:
+        """Whether it is a fuse, a choke or a diode in the way of a supply."""
+        supplies = [one for one in self.terminals if one.net.pole == NORTH]
+        if not (self.is_filter and self.tips == 2 and supplies):
+            return False
+        before = [far.piece for one in self.terminals if one not in supplies for far in one.net.terminals]
+        return self.prefix != "D" or all(one.is_connector or one.is_filter for one in before)
+
     @property
     def is_flag(self) -> bool:
         return self.prefix == "#FLG"

@@ -28,7 +28,7 @@ from kiwright.geometry.plane import Box, Point
 
 _TO_PART = Limits(cost=70, bends=2, crossing=14)
 _WITHIN = Limits(cost=90, bends=4)
-_BETWEEN_OWN_PINS = Limits(cost=70, bends=4)
+_BETWEEN_OWN_PINS = Limits(cost=110, bends=4)
 _UNWIRED, _CRAMPED, _INWARD, _OUT_OF_LINE = 80, 10, 1.5, 6
 _SHORTLIST = 5
 
@@ -264,15 +264,21 @@ class Cluster:
         first = canvas.ports[strand][0]
         if self._is_rung(piece, reached):
             ended |= {*reached}
-        elif not is_level(first.out) or piece.is_filter:
+        elif not is_level(first.out) or piece.carries_power:
             # It stands in line with the pin, and the other parts branch off before it.
             ended.add(strand)
-        branches = self._awaited[strand] > own[strand] or (strand.net.pole and piece.is_filter)
-        shortest = 2 + 2 * bool(branches and strand in ended) * (
-            1 + 2 * (bool(strand.net.pole) and piece.is_filter)
+        shortest = (
+            8
+            if strand.net.pole and piece.carries_power
+            else 4
+            if strand in ended and self._awaited[strand] > 1
+            else 2
         )
+        axis = is_level(first.out)
         is_in_line = (
-            piece.tips == 2 and is_level(first.out) and not goals and (piece.is_filter or not piece.hangs)
+            piece.tips == 2
+            and not goals
+            and (piece.carries_power or not piece.hangs if axis else _reaches_rail(piece, strand))
         )
         # No place can save a look from this.
         floors = {
@@ -284,7 +290,7 @@ class Cluster:
             for look in looks
         }
         # Parts go outwards from the head, on the side on which their strand has left it.
-        start, line = coordinates(first.spot)
+        start, line = coordinates(first.spot)[0], coordinates(first.spot)[axis]
         middle = canvas.pieces[0].piece.body.center.x // CELL
         outward = 0 if goals or abs(start - middle) < 6 else 1 if start > middle else -1
         if not (outward or goals or _reaches_rail(piece, strand) or is_level(first.out)):
@@ -305,7 +311,7 @@ class Cluster:
             for look, port in by_arrival.get(way.step, ()) if canvas.is_clear(way.spot, strand) else ():
                 offset, cost = way.spot - port.spot, way.cost + look.cost
                 cost += _INWARD * max(0, outward * (start - coordinates(offset)[0]))
-                cost += _OUT_OF_LINE * (is_in_line and coordinates(way.spot)[1] != line)
+                cost += _OUT_OF_LINE * (is_in_line and coordinates(way.spot)[axis] != line)
                 if cost + least - way.cost + floors[id(look)] >= bound or not canvas.fits(look.shape, offset):
                     continue
                 cost += sum(onward(other.moved(offset)) for other in look.ports if other is not port)
@@ -340,6 +346,12 @@ def head_looks(head: Piece, upside_down: bool = False) -> list[Look]:
     if head.is_hub:
         return [plain_look(head, turn) for turn in hub_turns(head, upside_down)]
     best, *others = sorted(small_looks(head), key=_cost_alone)
+    if head.tips > 2 and not head.is_crystal:
+        # It may also face the other way.
+        turned = (
+            one for one in others if _sides(one) == [-out if is_level(out) else out for out in _sides(best)]
+        )
+        return [best, *islice(turned, 1)]
     if not (head.is_crystal and best.ports):
         return [best]
     # Either of a crystal's pins may be the one to face its chip.
@@ -348,11 +360,18 @@ def head_looks(head: Piece, upside_down: bool = False) -> list[Look]:
     return [best, *islice(turned, 1)]
 
 
+def _sides(look: Look) -> list[int]:
+    return [port.out for port in look.ports]
+
+
 def _cost_alone(look: Look) -> float:
     """A crystal, and a filter between two supplies, lie down so that their capacitors can hang."""
     is_filter = len(look.ports) == 2 and all(port.terminal.net.pole == NORTH for port in look.ports)
     stands = any(not is_level(port.out) and port.terminal.net.pole != SOUTH for port in look.ports)
     awkward = sum(next(rooms_at(port, _is_named_at(port)))[0] for port in look.ports)
+    # A load stands above a transistor, and what leads to ground below it.
+    hanging = ((port, one.piece) for port in look.ports for one in port.terminal.strand.terminals)
+    awkward += 6 * sum(_pole(piece, port.terminal.strand) == -port.out for port, piece in hanging)
     return look.cost + awkward + _UNWIRED * (stands and (is_filter or look.piece.is_crystal))
 
 

@@ -12,6 +12,7 @@ from kiwright.design.sch.sheet_writer import POWER_FLAG, SheetWriter, place_fiel
 from kiwright.design.sch.space import Space
 from kiwright.design.sch.wiring import is_bus_name, sheet_map, unit_letter
 from kiwright.geometry.plane import ORIGIN, Box, Point
+from kiwright.model import dialect
 from kiwright.model.items import property_nodes
 from kiwright.model.schematic import Symbol
 from kiwright.model.symbol_definition import Definition, SymbolPin
@@ -89,6 +90,13 @@ def lay_out_on(writer: SheetWriter, sections: list[Section]) -> Layout:
 def place_fields(symbol: Symbol, placed: Placed) -> None:
     for name, at, across in placed.fields:
         place_field(symbol, name, at.plus(placed.placement.at), across)
+
+
+def write_flag(writer: SheetWriter, placed: Placed) -> None:
+    symbol = writer.add_symbol(writer.definition(POWER_FLAG), placed.placement)
+    place_fields(symbol, placed)
+    if not placed.fields:
+        dialect.hide_schematic_field(property_nodes(symbol.node)["Value"], writer.version)
 
 
 def write_connections(writer: SheetWriter, layout: Layout) -> None:

@@ -3,16 +3,18 @@
 from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.circuit import Piece, Strand, Terminal
 from kiwright.design.layout.grid import NORTH, STEPS, is_level, run
-from kiwright.design.layout.looks import Look, put, small_looks
+from kiwright.design.layout.looks import Look, plain_look, put, small_looks
 
 _LONGEST_STUB = 14
-_CRAMPED, _HEAD_DOWN = 14, 3
+_CRAMPED, _HEAD_DOWN, _NAMELESS = 14, 3, 18
 
 
 def put_flag(blocks: list[Canvas], flag: Piece) -> bool:
     """At the end of a straight wire of its own, which can go with it. Returns whether it found a place."""
     (terminal,) = flag.terminals
     looks = [look for look in small_looks(flag) if look.ports and not is_level(look.ports[0].out)]
+    # Without its name, where there is no room for that.
+    looks += [plain_look(flag)._replace(cost=_NAMELESS)]
     homes = [(block, strand) for block in blocks for strand in block.ports if strand.net is terminal.net]
     best: tuple[float, Canvas, Strand, Look, list[int]] | None = None
     for block, strand in sorted(homes, key=lambda home: min(map(_remoteness, home[1].terminals))):

@@ -6,6 +6,7 @@ A cell is the square to the right of and below a spot.
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from kiwright.base.units import nm
@@ -110,28 +111,38 @@ class Shape(NamedTuple):
     @classmethod
     def of(cls, boxes: Iterable[Box]) -> "Shape":
         """From boxes in cells."""
-        boxes = tuple(boxes)
-        cells: set[int] = set()
-        spots: set[int] = set()
-        for left, top, right, bottom in boxes:
-            for y in range(top, bottom):
-                cells.update(range(y * ROW + left, y * ROW + right))
-            for y in range(top + top % 2, bottom + 1, 2):
-                spots.update(range(y * ROW + left + left % 2, y * ROW + right + 1, 2))
-        return cls(boxes, frozenset(cells), frozenset(spots))
+        return _shape(tuple(boxes))
 
     def halo(self, margin: int) -> frozenset[int]:
         """Enough of the cells just around it to tell whether anything stands too close."""
-        cells: set[int] = set()
-        for left, top, right, bottom in (box.grown(margin) for box in self.boxes):
-            for y in (top, bottom - 1):
-                cells.update(range(y * ROW + left, y * ROW + right))
-            for x in (left, right - 1):
-                cells.update(range(top * ROW + x, bottom * ROW + x, ROW))
-        return frozenset(cells - self.cells)
+        return _halo(self.boxes, margin)
 
     def plus(self, other: "Shape") -> "Shape":
         return Shape(self.boxes + other.boxes, self.cells | other.cells, self.spots | other.spots)
+
+
+# Most parts of a sheet have the shape of another.
+@lru_cache(maxsize=512)
+def _shape(boxes: tuple[Box, ...]) -> Shape:
+    cells: set[int] = set()
+    spots: set[int] = set()
+    for left, top, right, bottom in boxes:
+        for y in range(top, bottom):
+            cells.update(range(y * ROW + left, y * ROW + right))
+        for y in range(top + top % 2, bottom + 1, 2):
+            spots.update(range(y * ROW + left + left % 2, y * ROW + right + 1, 2))
+    return Shape(boxes, frozenset(cells), frozenset(spots))
+
+
+@lru_cache(maxsize=512)
+def _halo(boxes: tuple[Box, ...], margin: int) -> frozenset[int]:
+    cells: set[int] = set()
+    for left, top, right, bottom in (box.grown(margin) for box in boxes):
+        for y in (top, bottom - 1):
+            cells.update(range(y * ROW + left, y * ROW + right))
+        for x in (left, right - 1):
+            cells.update(range(top * ROW + x, bottom * ROW + x, ROW))
+    return frozenset(cells - _shape(boxes).cells)
 
 
 NOTHING = Shape.of(())

@@ -1,6 +1,5 @@
 """Putting clusters that share signals side by side, and wiring them together."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
@@ -35,7 +34,9 @@ _TWO_PINS = Limits(cost=190, bends=4)
 _TWO_ENDS = Limits(cost=100, bends=4)
 _MORE_PINS = Limits(cost=55, bends=2)
 # A wire in a bundle may be longer by this for each of its fellows.
-_IN_COMPANY, _DETOUR = 9, 36
+_IN_COMPANY, _DETOUR = 9, 40
+# In steps, between two wires side by side.
+_TRACK = 2
 _UNWIRED, _BACKWARDS = 220, 45
 # In cells. A block that passes this would crowd an A2 page.
 _WIDEST, _TALLEST = 860, 540
@@ -213,7 +214,7 @@ def _moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
     others = block.waiting - {link.strand for link in links}
     unserved = [port for port in block.open.values() if port.terminal.strand in others]
     is_mirrored_chip = not cluster.look.piece.is_connector and bool(cluster.look.placement.mirror)
-    backwards = _BACKWARDS * (_facing_away(cluster.look) + is_mirrored_chip * cluster.look.piece.is_hub)
+    backwards = _BACKWARDS * (_facing_away(cluster.look) + is_mirrored_chip)
     for side in (EAST, WEST, SOUTH, NORTH) if links else ():
         # The axis along which it slides, and the other one.
         a, b = (0, 1) if is_level(side) else (1, 0)
@@ -234,7 +235,7 @@ def _moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
             if not meet.any():
                 continue
             jogs = sum(link.out == side and gap != shift for link, gap in zip(links, gaps, strict=True))
-            channel = 8 + 4 * min(jogs, 24) + 2 * min(jogs, 12)
+            channel = 8 + 2 * _TRACK * min(jogs, 24)
             if side > 0:
                 slide = int((near[:, None, a + 2] - moving[:, a])[meet].max()) + channel
             else:
@@ -255,7 +256,18 @@ def _moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
             penalty = 50 * sum(weight for at, weight in exits if placed[b] <= at <= placed[b + 2])
             penalty += 0.05 * (whole.width - bounds.width + 2 * (whole.height - bounds.height))
             penalty += 40 * len(cluster.left_over) + 10 * sum(link.out == link.other_out for link in links)
+            penalty += _squeeze(links, offset) + 6 * sum(
+                is_level(link.out) != is_level(side) for link in links
+            )
             yield Move(wiring, penalty + backwards, side, offset, links, cluster)
+
+
+def _squeeze(links: list[Link], offset: int) -> float:
+    """What speaks against a channel too narrow for the wires that jog in it."""
+    facing = [link for link in links if is_level(link.out) and link.out == -link.other_out]
+    ways = [(link.out, *coordinates(link.other_spot + offset - link.spot)) for link in facing]
+    widths = [x * out // 4 for out, x, y in ways if y and x * out > 0]
+    return 2 * sum(max(_TRACK * len(widths) + 10 - width, 0) for width in widths) if len(widths) > 2 else 0
 
 
 def _join(block: Canvas, move: Move, budget: float) -> float | None:
@@ -272,9 +284,11 @@ def _join(block: Canvas, move: Move, budget: float) -> float | None:
         bends = fewest_bends(end - link.spot, link.out, -link.other_out)
         return not _is_pair(link.strand), bends, jog > 0, -place if jog > 0 else place
 
+    fellows = Counter((link.out, link.other_out) for link in move.links if _is_pair(link.strand))
     total, missed = 0.0, 0.0
     # A few wires of a bus among labels read worse than labels alone.
-    most_missed = 0.6 * sum(_weight(link.strand) for link in move.links) if len(move.links) > 2 else math.inf
+    share = 0.3 if len(move.links) < 7 and all(link.strand.net.named for link in move.links) else 0.6
+    most_missed = share * sum(_weight(link.strand) for link in move.links)
     for link in sorted(move.links, key=urgency):
         strand = link.strand
         limits, before = _limits(strand), len(block.components(strand))
@@ -285,9 +299,14 @@ def _join(block: Canvas, move: Move, budget: float) -> float | None:
                 block.keep(strand, room)
                 rooms.remove(room)
         most = limits.cost + company * (limits is _TWO_PINS)
-        if strand.net.named:
+        if strand.net.named and not any(one.piece.is_crystal for one in strand.terminals):
             # Its name reads better than a wire that goes a long way round.
-            most = min(most, distance(link.spot, link.other_spot + move.offset) + _DETOUR + company / 2)
+            most = min(
+                most,
+                distance(link.spot, link.other_spot + move.offset)
+                + _DETOUR
+                + _IN_COMPANY * (fellows[link.out, link.other_out] - 1),
+            )
         cost = connect(block, strand, limits._replace(cost=most))
         if len(block.components(strand)) == before:
             cost, missed = _UNWIRED, missed + _weight(strand)

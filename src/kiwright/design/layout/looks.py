@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from kiwright.base.units import nm
@@ -49,9 +50,12 @@ class Look(NamedTuple):
     bare: list[Terminal]
     fields: tuple[FieldPlace, ...] = ()
     cost: float = 0
-    halo: frozenset[int] = frozenset()
     # Its fields lie along its own wire.
     is_slim: bool = False
+
+    @property
+    def halo(self) -> frozenset[int]:
+        return self.shape.halo(_MARGIN)
 
 
 class Caption(NamedTuple):
@@ -141,20 +145,17 @@ def small_looks(piece: Piece) -> list[Look]:
     looks = []
     is_series = not any(terminal.net.pole for terminal in piece.terminals)
     is_decoupling = piece.prefix == "C" and any(terminal.net.pole == SOUTH for terminal in piece.terminals)
-    carries_power = piece.is_filter and [one.net.pole for one in piece.terminals].count(NORTH) > (
-        piece.prefix == "D"
-    )
     for turn, cost in _FOR_TWO_PINS if piece.tips < 3 else _FOR_MORE_PINS:
         plain = plain_look(piece, turn)
         stands = piece.tips == 2 and not any(is_level(port.out) for port in plain.ports)
         for caption in _small_captions(plain):
             total = (
-                cost + caption.cost + (3 * is_series + 14 * carries_power if stands else 10 * is_decoupling)
+                cost
+                + caption.cost
+                + (3 * is_series + 14 * piece.carries_power if stands else 16 * is_decoupling)
             )
             dressed = plain._replace(shape=plain.shape.plus(caption.shape), fields=caption.fields, cost=total)
-            looks.append(
-                _with_ports(dressed._replace(halo=dressed.shape.halo(_MARGIN), is_slim=caption.is_slim))
-            )
+            looks.append(_with_ports(dressed._replace(is_slim=caption.is_slim)))
     piece.looks = sorted(looks, key=lambda look: look.cost)
     return piece.looks
 
@@ -169,8 +170,8 @@ def _small_captions(look: Look) -> Iterator[Caption]:
     places = (
         (EAST, Point(edges.right + CELL, y), "left", 0),
         (WEST, Point(edges.left - CELL, y), "right", 1),
-        (NORTH, Point(x, edges.top - half), "", 0.5 + at_end),
-        (SOUTH, Point(x, edges.bottom + half), "", 1.5 + at_end),
+        (NORTH, Point(x, edges.top - half - _TEXT_GAP), "", 0.5 + at_end),
+        (SOUTH, Point(x, edges.bottom + half + CELL), "", 1.5 + at_end),
     )
     for side, at, across, cost in places:
         if side not in sides:
@@ -231,9 +232,15 @@ def _caption(piece: Piece, fields: tuple[FieldPlace, ...], cost: float = 0) -> C
     boxes = []
     texts = {text.name: text for text in piece.texts}
     for name, at, across in fields:
-        box = text_box(texts[name].text, at, across, size=texts[name].size).grown(_TEXT_MARGIN)
-        boxes.append(in_cells(box._replace(left=box.left - _TEXT_GAP, right=box.right + _TEXT_GAP)))
+        left, top, right, bottom = _text_room(texts[name].text, across, texts[name].size)
+        boxes.append(in_cells(Box(left + at.x, top + at.y, right + at.x, bottom + at.y)))
     return Caption(fields, Shape.of(boxes), cost)
+
+
+@lru_cache(maxsize=1024)
+def _text_room(text: str, across: str, size: int) -> Box:
+    box = text_box(text, ORIGIN, across, size=size).grown(_TEXT_MARGIN)
+    return box._replace(left=box.left - _TEXT_GAP, right=box.right + _TEXT_GAP)
 
 
 def put(canvas: Canvas, look: Look, offset: int) -> list[Port]:

@@ -29,7 +29,7 @@ from kiwright.geometry.plane import ORIGIN, Box
 # What it costs to stand in another strand's way out.
 IN_THE_WAY = 7
 _SEARCH = Limits(cost=120, bends=3)
-_STUB, _FLAG_STUB = 2, 5
+_STUB, _FLAG_STUB = 2, 4
 # What speaks against a label that stands out from an upright wire.
 _ASIDE = 6
 _NAME_GAP = nm(0.3)
@@ -63,7 +63,6 @@ def _label_shape(name: str, kind: str, facing: int) -> Shape:
     return Shape.of([Box(*strips[facing])])
 
 
-@lru_cache(maxsize=256)
 def _name_halo(name: Box) -> frozenset[int]:
     return Shape.of([name]).halo(1)
 

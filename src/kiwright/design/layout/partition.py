@@ -186,10 +186,15 @@ def families(pieces: list[Piece]) -> list[Family]:
             homes[crystal] = Family(crystal, loads)
             for piece in (crystal, *loads):
                 del free[piece]
-    found, hubs = list(homes.values()), [piece for piece in homes if piece.is_hub]
+    # A transistor is a stage of its own, with its resistors around it.
+    stages = [piece for piece in free if piece.prefix in ("Q", "D", "LED") and piece.tips > 2]
+    for piece in stages:
+        homes[piece] = Family(piece)
+        del free[piece]
+    found, hubs = list(homes.values()), [*stages, *(piece for piece in homes if piece.is_hub)]
     # A connector keeps only what hangs from its pins, unless nothing else wants the rest.
     _gather(homes, hubs, free, lambda head, piece: not head.is_connector or _is_beside(head, piece))
-    _gather(homes, [piece for piece in homes if homes[piece].head.is_hub], free)
+    _gather(homes, [piece for piece in homes if not homes[piece].head.is_crystal], free)
     for head in sorted(free, key=_as_head):
         if head in free:
             del free[head]
