@@ -24,8 +24,8 @@ from kiwright.design.layout.grid import (
 from kiwright.design.sch.extents import union
 from kiwright.geometry.plane import Box
 
-# What it costs another wire to take each spot on the way out of a port.
-_LONG_LANE, _SHORT_LANE = (tuple(4 - 3.5 * index / length for index in range(length)) for length in (36, 9))
+# What it costs another wire to take each spot on the way out of a port: of a strand that stays, or leads on.
+LANES = [[4 - 3.5 * index / length for index in range(length)] for length in (9, 36)]
 _CROWDED = 5
 
 
@@ -76,7 +76,7 @@ class Canvas:
         # A lane counts while its strand waits for more wires.
         self.lanes: dict[int, Lane] = {}
         self.waiting: set[Strand] = set()
-        # Strands that are being wired side by side: they keep clear of each other's pins above all.
+        # Strands that are being wired side by side: they cross each other's ways out, but not along them.
         self.bundle: set[Strand] = set()
         self.pieces: list[Placed] = []
         self.marks: list[Mark] = []
@@ -154,14 +154,10 @@ class Canvas:
         self.links.setdefault(strand, {}).setdefault(port.spot, set())
         if is_open:
             self.open[port.spot] = port
-        costs = self.lane_costs(strand)
+        costs = LANES[strand.leads_on]
         for index, spot in enumerate(run(port.spot, port.out, len(costs))):
             if spot not in self.lanes or index < 6 or self.lanes[spot].strand not in self.waiting:
                 self.lanes[spot] = Lane(strand, costs[index])
-
-    @staticmethod
-    def lane_costs(strand: Strand) -> tuple[float, ...]:
-        return _LONG_LANE if strand.leads_on else _SHORT_LANE
 
     def crowding(self, strand: Strand, spot: int) -> int:
         """What speaks against a branch here: a junction or a corner right beside it."""

@@ -4,21 +4,19 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-from itertools import islice
 from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas, Port
 from kiwright.design.layout.circuit import Piece, Strand
 from kiwright.design.layout.grid import (
-    CELL,
-    NORTH,
     SOUTH,
     coordinates,
     distance,
     is_level,
     steps_to,
 )
-from kiwright.design.layout.looks import Look, caption_hub, hub_turns, plain_look, put, small_looks
+from kiwright.design.layout.habits import feeds_back, habit, hanging_pole, is_rung
+from kiwright.design.layout.looks import Look, caption_hub, put, small_looks
 from kiwright.design.layout.marks import IN_THE_WAY, keep_room, room_cost, rooms_at, settle
 from kiwright.design.layout.partition import Family
 from kiwright.design.layout.paths import Limits, Way, spread
@@ -29,7 +27,7 @@ from kiwright.geometry.plane import Box, Point
 _TO_PART = Limits(cost=70, bends=2, crossing=14)
 _WITHIN = Limits(cost=90, bends=4)
 _BETWEEN_OWN_PINS = Limits(cost=110, bends=4)
-_UNWIRED, _CRAMPED, _INWARD, _OUT_OF_LINE = 80, 10, 1.5, 6
+_UNWIRED, _CRAMPED = 80, 10
 _SHORTLIST = 5
 
 
@@ -62,7 +60,7 @@ class Cluster:
         for row in neighbours(self._sole_parts(self.canvas.open.values())):
             ports = self._take_up(draw_row(self.canvas, row))
             beyond = self._sole_parts(port for port in ports if port.spot in self.canvas.open)
-            poles = {_pole(piece, port.terminal.strand) for port, piece in beyond.items()}
+            poles = {hanging_pole(piece, port.terminal.strand) for port, piece in beyond.items()}
             if len(beyond) == len(row) and len(poles) == 1 and 0 not in poles:
                 self._take_up(draw_stairs(self.canvas, beyond, *poles))
 
@@ -149,19 +147,19 @@ class Cluster:
         hanging: dict[Strand, int] = {}
         for piece in self._pending:
             for strand in piece.strands:
-                hanging[strand] = hanging.get(strand) or _pole(piece, strand)
+                hanging[strand] = hanging.get(strand) or hanging_pole(piece, strand)
         for piece in self._pending:
             if reached := [strand for strand in piece.strands if strand in canvas.waiting]:
                 strand = reached[0]
                 y = coordinates(canvas.ports[strand][0].spot)[1]
-                pole, own, is_bridge = hanging[strand], _pole(piece, strand), len(reached) > 1
+                pole, own, is_bridge = hanging[strand], hanging_pole(piece, strand), len(reached) > 1
                 order = -y if pole == SOUTH else y
                 nests = bool(pole) and not (
                     strand.net.pole and canvas.ports[strand][0].terminal.piece.prefix == "L"
                 )
                 keys[piece] = (
                     not is_bridge,
-                    self._feeds_back(piece, strand),
+                    feeds_back(canvas, piece, strand),
                     nests,
                     pole,
                     order,
@@ -170,28 +168,6 @@ class Cluster:
                     piece.tips,
                 )
         return min(keys, key=keys.__getitem__, default=None)
-
-    def _feeds_back(self, piece: Piece, strand: Strand) -> bool:
-        """Whether it leads from an output to parts that are on their way from an input."""
-        if not any("output" in one.types for one in strand.terminals):
-            return False
-        beyond = (one.piece for far in piece.strands if far is not strand for one in far.terminals)
-        return any(
-            one in self.canvas.waiting and one is not strand
-            for other in beyond
-            if other in self._pending
-            for one in other.strands
-        )
-
-    def _is_rung(self, piece: Piece, reached: list[Strand]) -> bool:
-        """Whether it lies across two pins on one side of a symbol."""
-        if piece.tips != 2 or len(reached) != 2:
-            return False
-        one, other = (self.canvas.ports[strand][0] for strand in reached)
-        is_one_side = (
-            one.terminal.piece is other.terminal.piece and one.out == other.out and is_level(one.out)
-        )
-        return is_one_side and (piece.prefix == "R" or distance(one.spot, other.spot) > 2)
 
     def _place(self, piece: Piece) -> None:
         canvas = self.canvas
@@ -204,7 +180,7 @@ class Cluster:
             if not any(room.shape.cells for room in canvas.rooms.get(strand, ()))
         }
         looks = small_looks(piece)
-        if self._is_rung(piece, reached):
+        if is_rung(canvas, piece, reached):
             looks = [look for look in looks if not any(is_level(port.out) for port in look.ports)] or looks
         choices = [one for strand in reached[:2] for one in self._choices(looks, strand, reached)]
         shortlist = sorted(choices, key=lambda choice: choice.cost)[: _SHORTLIST if len(reached) > 1 else 1]
@@ -261,25 +237,8 @@ class Cluster:
             return rest + min(costs, default=math.inf)
 
         found: list[Choice] = []
-        first = canvas.ports[strand][0]
-        if self._is_rung(piece, reached):
-            ended |= {*reached}
-        elif not is_level(first.out) or piece.carries_power:
-            # It stands in line with the pin, and the other parts branch off before it.
-            ended.add(strand)
-        shortest = (
-            8
-            if strand.net.pole and piece.carries_power
-            else 4
-            if strand in ended and self._awaited[strand] > 1
-            else 2
-        )
-        axis = is_level(first.out)
-        is_in_line = (
-            piece.tips == 2
-            and not goals
-            and (piece.carries_power or not piece.hangs if axis else _reaches_rail(piece, strand))
-        )
+        usual = habit(canvas, piece, strand, bool(goals), self._awaited[strand] < 2)
+        ended |= {*reached} if is_rung(canvas, piece, reached) else {strand} if usual.ends_the_way else set()
         # No place can save a look from this.
         floors = {
             id(look): sum(
@@ -289,37 +248,32 @@ class Cluster:
             )
             for look in looks
         }
-        # Parts go outwards from the head, on the side on which their strand has left it.
-        start, line = coordinates(first.spot)[0], coordinates(first.spot)[axis]
-        middle = canvas.pieces[0].piece.body.center.x // CELL
-        outward = 0 if goals or abs(start - middle) < 6 else 1 if start > middle else -1
-        if not (outward or goals or _reaches_rail(piece, strand) or is_level(first.out)):
-            # What leaves a transistor's collector goes on to the right.
-            outward = 1
+        lowest = min(look.cost + floors[id(look)] for look in looks)
         bound = _TO_PART.cost + _UNWIRED * len(goals)
         span = max(
             (distance(a.spot, b.spot) for look in looks for a in look.ports for b in look.ports), default=0
         )
         targets = [Box.around(Point(*coordinates(spot)) for spot in ends) for ends in goals.values() if ends]
         for way in spread(canvas, strand, [Way(0, *end) for end in self._ends(strand).items()], _TO_PART):
-            if way.cost >= bound - 6 * len(goals):
+            if way.cost + lowest >= bound - 6 * len(goals):
                 break
-            at_pin = way.length < shortest and way.path[0] in canvas.open
+            at_pin = way.length < usual.lead and way.path[0] in canvas.open
             least = way.cost + sum(max(steps_to(way.spot, box) - span, 0) for box in targets)
             if least >= bound or not way.length or at_pin or way.spot in canvas.straight:
                 continue
             for look, port in by_arrival.get(way.step, ()) if canvas.is_clear(way.spot, strand) else ():
                 offset, cost = way.spot - port.spot, way.cost + look.cost
-                cost += _INWARD * max(0, outward * (start - coordinates(offset)[0]))
-                cost += _OUT_OF_LINE * (is_in_line and coordinates(way.spot)[axis] != line)
-                if cost + least - way.cost + floors[id(look)] >= bound or not canvas.fits(look.shape, offset):
-                    continue
-                cost += sum(onward(other.moved(offset)) for other in look.ports if other is not port)
-                if cost >= bound:
+                floor = floors[id(look)] + least - way.cost
+                if cost + floor >= bound or not canvas.fits(look.shape, offset):
                     continue
                 hit = canvas.lanes_hit(look.shape, offset) - ended
-                cost += IN_THE_WAY * (len(hit) + (strand in hit and piece.tips == 1))
-                cost += _CRAMPED * canvas.is_cramped(look.halo, offset)
+                cost += IN_THE_WAY * (len(hit) + (strand in hit and piece.tips == 1)) + usual.cost(
+                    way.spot, offset
+                )
+                if cost + floor >= bound:
+                    continue
+                cost += sum(onward(other.moved(offset)) for other in look.ports if other is not port)
+                cost += _CRAMPED * (cost < bound and canvas.is_cramped(look.halo, offset))
                 if cost < bound and look.shape.spots.isdisjoint(spot - offset for spot in way.path[:-1]):
                     found.append(Choice(cost, look, offset, way, port))
                     bound = min(bound, cost + 4 * bool(goals))
@@ -339,56 +293,3 @@ class Cluster:
                 way = route(self.canvas, strand, ends, goals, _WITHIN, avoid)
                 cost += (way.cost if way else _UNWIRED) - nearest(ends, goals)[0]
         return cost
-
-
-def head_looks(head: Piece, upside_down: bool = False) -> list[Look]:
-    """The ways of drawing a family's head that are worth trying, the likeliest first."""
-    if head.is_hub:
-        return [plain_look(head, turn) for turn in hub_turns(head, upside_down)]
-    best, *others = sorted(small_looks(head), key=_cost_alone)
-    if head.tips > 2 and not head.is_crystal:
-        # It may also face the other way.
-        turned = (
-            one for one in others if _sides(one) == [-out if is_level(out) else out for out in _sides(best)]
-        )
-        return [best, *islice(turned, 1)]
-    if not (head.is_crystal and best.ports):
-        return [best]
-    # Either of a crystal's pins may be the one to face its chip.
-    first = next((port for port in best.ports if not port.terminal.net.pole), best.ports[0])
-    turned = (one for one in others if any(port[::2] == (first.terminal, -first.out) for port in one.ports))
-    return [best, *islice(turned, 1)]
-
-
-def _sides(look: Look) -> list[int]:
-    return [port.out for port in look.ports]
-
-
-def _cost_alone(look: Look) -> float:
-    """A crystal, and a filter between two supplies, lie down so that their capacitors can hang."""
-    is_filter = len(look.ports) == 2 and all(port.terminal.net.pole == NORTH for port in look.ports)
-    stands = any(not is_level(port.out) and port.terminal.net.pole != SOUTH for port in look.ports)
-    awkward = sum(next(rooms_at(port, _is_named_at(port)))[0] for port in look.ports)
-    # A load stands above a transistor, and what leads to ground below it.
-    hanging = ((port, one.piece) for port in look.ports for one in port.terminal.strand.terminals)
-    awkward += 6 * sum(_pole(piece, port.terminal.strand) == -port.out for port, piece in hanging)
-    return look.cost + awkward + _UNWIRED * (stands and (is_filter or look.piece.is_crystal))
-
-
-def _is_named_at(port: Port) -> bool:
-    net = port.terminal.net
-    return len(port.terminal.strand.terminals) == 1 or (net.kind == "label" and net.named)
-
-
-def _reaches_rail(piece: Piece, strand: Strand) -> bool:
-    """Whether it hangs to one, alone or through one more part, as an LED does with its resistor."""
-    beyond = [far.terminals for far in piece.strands if far is not strand and len(far.terminals) == 2]
-    return piece.hangs or any(
-        one.piece.hangs and one.piece.prefix != "C" != piece.prefix for pair in beyond for one in pair
-    )
-
-
-def _pole(piece: Piece, strand: Strand) -> int:
-    """The way in which a two-pin part hangs from a strand towards a rail; 0 for any other part."""
-    others = [terminal.net.pole for terminal in piece.terminals if terminal.strand is not strand]
-    return others[0] if len(others) == 1 else 0

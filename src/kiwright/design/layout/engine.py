@@ -1,6 +1,5 @@
 """From pieces and nets to a drawing on a page."""
 
-from itertools import groupby
 from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas
@@ -10,7 +9,7 @@ from kiwright.design.layout.grid import NORTH, spot_at, to_point
 from kiwright.design.layout.joining import blocks
 from kiwright.design.layout.looks import plain_look, put
 from kiwright.design.layout.page import arrange, gathered, put_beside
-from kiwright.design.layout.partition import Family, partition
+from kiwright.design.layout.partition import Family, partition, pattern
 from kiwright.design.layout.rows import draw_bank
 from kiwright.geometry.plane import Box
 
@@ -86,13 +85,21 @@ def _alone(piece: Piece) -> Canvas:
 
 
 def _grouped(drawn: list[Canvas]) -> list[Canvas]:
-    """Else the smallest blocks would be scattered over the gaps between the others."""
-    kept = []
-    for stage, alike in groupby(drawn, _stage):
-        some = list(alike)
-        groups = (some[start : start + _IN_A_GROUP] for start in range(0, len(some), _IN_A_GROUP))
-        kept += [gathered(group, _GROUP_WIDTH) for group in groups] if stage >= _UNUSED else some
-    return kept
+    """Else the smallest blocks, and the copies of a circuit, would be scattered over the gaps."""
+    groups: dict[object, list[Canvas]] = {}
+    for block in drawn:
+        stage = _stage(block)
+        groups.setdefault(
+            stage if stage >= _UNUSED else pattern([one.piece for one in block.pieces]), []
+        ).append(block)
+    rows = (
+        some[start : start + _IN_A_GROUP]
+        for some in groups.values()
+        for start in range(0, len(some), _IN_A_GROUP)
+    )
+    return [
+        gathered(row, _GROUP_WIDTH * (_stage(row[0]) >= _UNUSED)) if len(row) > 1 else row[0] for row in rows
+    ]
 
 
 def _stage(block: Canvas) -> int:

@@ -3,69 +3,33 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
-from typing import NamedTuple
-
-import numpy as np
 
 from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.circuit import Piece, Strand
-from kiwright.design.layout.cluster import Cluster, head_looks
+from kiwright.design.layout.cluster import Cluster
 from kiwright.design.layout.grid import (
-    EAST,
-    NORTH,
-    SOUTH,
-    VECTORS,
-    WEST,
     coordinates,
     distance,
     fewest_bends,
     is_level,
-    moved,
-    spot_at,
 )
+from kiwright.design.layout.habits import head_looks
 from kiwright.design.layout.looks import Look
 from kiwright.design.layout.marks import settle
-from kiwright.design.layout.partition import Family, families, far_ends
+from kiwright.design.layout.moves import UNWIRED, Link, Move, facing_away, is_pair, moves, weight
+from kiwright.design.layout.partition import Family, families
 from kiwright.design.layout.paths import Limits
-from kiwright.design.layout.routing import connect, estimate
-from kiwright.design.sch.extents import union
+from kiwright.design.layout.routing import connect
 
 _TWO_PINS = Limits(cost=190, bends=4)
 _TWO_ENDS = Limits(cost=100, bends=4)
 _MORE_PINS = Limits(cost=55, bends=2)
 # A wire in a bundle may be longer by this for each of its fellows.
-_IN_COMPANY, _DETOUR = 9, 40
-# In steps, between two wires side by side.
-_TRACK = 2
-_UNWIRED, _BACKWARDS = 220, 45
-# In cells. A block that passes this would crowd an A2 page.
-_WIDEST, _TALLEST = 860, 540
-_ALIGNMENTS, _TRIALS, _COMPARED = 8, 4, 64
-_NUDGES = (-96, -64, -40, -24, -16, -8, 8, 16, 24, 40, 64, 96)
-
-
-class Link(NamedTuple):
-    """Where a strand could be wired: its end in the block, and in the cluster that joins."""
-
-    strand: Strand
-    spot: int
-    out: int
-    other_spot: int
-    other_out: int
-
-
-class Move(NamedTuple):
-    # What its wires are thought to cost, and what else speaks against it.
-    wiring: float
-    penalty: float
-    side: int
-    offset: int
-    links: list[Link]
-    cluster: Cluster
-
-    @property
-    def cost(self) -> float:
-        return self.wiring + self.penalty
+_IN_COMPANY, _DETOUR = 9, 50
+_MIRRORED = 60
+# A bundle of this many wires gets fewer trials.
+_WIDE = 12
+_TRIALS, _COMPARED = 4, 64
 
 
 def blocks(waiting: list[Family]) -> Iterator[Canvas]:
@@ -74,7 +38,7 @@ def blocks(waiting: list[Family]) -> Iterator[Canvas]:
     while waiting:
         first = max(waiting, key=_importance)
         waiting.remove(first)
-        cluster = Cluster(first, min(head_looks(first.head), key=_facing_away))
+        cluster = Cluster(first, min(head_looks(first.head), key=facing_away))
         block, refused = cluster.canvas, set()
         waiting += families(cluster.left_over)
         while family := _closest(block, [one for one in waiting if one not in refused]):
@@ -98,17 +62,24 @@ def _importance(family: Family) -> tuple[bool, float]:
 def _best_joining(block: Canvas, family: Family) -> tuple[Canvas, Cluster] | None:
     """The most promising places are tried out, wires and all."""
     looks = head_looks(family.head, _runs_upwards(block, family.head))
-    moves = [move for look in looks for move in _moves(block, Cluster(family, look))]
+    # A chip or a transistor keeps its inputs on the left unless much is gained.
+    reluctance = 0 if family.head.is_connector or family.head.is_crystal else _MIRRORED
+    found = [
+        move._replace(penalty=move.penalty + reluctance * (look is not looks[0]))
+        for look in _facing_the_block(block, looks)
+        for move in moves(block, Cluster(family, look))
+    ]
     shortlist: list[Move] = []
-    for move in sorted(moves, key=lambda move: move.cost):
+    for move in sorted(found, key=lambda move: move.cost):
         alike = (one for one in shortlist if (one.side, one.cluster) == (move.side, move.cluster))
-        if len(shortlist) < _TRIALS and all(distance(one.offset, move.offset) > 16 for one in alike):
+        trials = _TRIALS if len(move.links) < _WIDE else _TRIALS // 2
+        if len(shortlist) < trials and all(distance(one.offset, move.offset) > 16 for one in alike):
             shortlist.append(move)
     best: tuple[float, Canvas, Move] | None = None
     for move in shortlist:
         if best and best[0] <= (1 if family.head.is_crystal else 1.25) * move.cost:
             break
-        worth = _UNWIRED * (sum(_weight(link.strand) for link in move.links) - 0.2)
+        worth = UNWIRED * (sum(weight(link.strand) for link in move.links) - 0.2)
         trial = block.copy(move.cluster.canvas.ports)
         wiring = _join(trial, move, min(worth, best[0] - move.penalty) if best else worth)
         if wiring is not None:
@@ -120,6 +91,17 @@ def _best_joining(block: Canvas, family: Family) -> tuple[Canvas, Cluster] | Non
         if len(block.ports[strand]) == len(strand.terminals):
             settle(block, strand)
     return block, move.cluster
+
+
+def _facing_the_block(block: Canvas, looks: list[Look]) -> list[Look]:
+    """Without any in which far fewer pins face the pins that they lead to."""
+
+    def facing(look: Look) -> int:
+        linked = (port for port in look.ports if port.terminal.strand in block.waiting)
+        return sum(block.ports[port.terminal.strand][0].out == -port.out for port in linked)
+
+    most = max(map(facing, looks))
+    return [look for look in looks if most < 3 or facing(look) > 0.7 * most]
 
 
 def _runs_upwards(block: Canvas, piece: Piece) -> bool:
@@ -134,26 +116,20 @@ def _runs_upwards(block: Canvas, piece: Piece) -> bool:
     return len(pairs) > 5 and crossed > 0.75 * len(pairs)
 
 
-def _is_pair(strand: Strand) -> bool:
-    """Whether it runs between two parts, with nothing else on it but parts that hang to a rail."""
-    pieces = {terminal.piece for terminal in strand.terminals}
-    return sum(piece.tips > 1 and not piece.hangs for piece in pieces) <= 2 or any(
-        one.is_crystal for one in pieces
-    )
-
-
 def _limits(strand: Strand) -> Limits:
-    return _TWO_PINS if len(strand.terminals) == 2 else _TWO_ENDS if _is_pair(strand) else _MORE_PINS
-
-
-def _weight(strand: Strand) -> float:
-    return 1 if _is_pair(strand) else 0.4
+    return (
+        _TWO_PINS
+        if len(strand.terminals) == 2
+        else _TWO_ENDS
+        if is_pair(strand) or not strand.net.named
+        else _MORE_PINS
+    )
 
 
 def _closest(block: Canvas, candidates: list[Family]) -> Family | None:
     def shared(family: Family) -> float:
         strands = {strand for piece in (family.head, *family.members) for strand in piece.strands}
-        return sum(sorted(map(_weight, strands & block.waiting))) * (50 if family.head.is_crystal else 1)
+        return sum(sorted(map(weight, strands & block.waiting))) * (50 if family.head.is_crystal else 1)
 
     def height(family: Family) -> int:
         return min(
@@ -168,108 +144,6 @@ def _closest(block: Canvas, candidates: list[Family]) -> Family | None:
     return min(alike, key=height) if best.head.is_connector else best
 
 
-def _links(block: Canvas, other: Canvas) -> list[Link]:
-    links = []
-    for strand in (one for one in other.ports if one in other.waiting and one in block.waiting):
-        ends = [_outermost(canvas, strand) for canvas in (block, other)]
-        if ends[0] and ends[1]:
-            spot, out = ends[0]
-            # Its wire cannot turn before the end of its label.
-            while strand.net.named and out and spot + out in block.straight:
-                spot += out
-            links.append(Link(strand, spot, out, *ends[1]))
-    return links
-
-
-def _outermost(canvas: Canvas, strand: Strand) -> tuple[int, int] | None:
-    """An open port or else the last spot of the wire that leaves the first port, with the way out."""
-    ends, first = canvas.ends(strand, canvas.links[strand]), canvas.ports[strand][0]
-    if port := next((one for one in canvas.ports[strand] if one.spot in canvas.open), None):
-        return port.spot, port.out
-    spot = first.spot
-    while spot + first.out in canvas.links[strand][spot]:
-        spot += first.out
-    if is_level(first.out) and ends and not first.terminal.piece.is_crystal:
-        spot = max(ends, key=lambda one: (coordinates(one)[0] * first.out, -distance(one, spot)))
-    if first.terminal.piece.is_crystal and is_level(first.out) and spot in ends:
-        # Its capacitors hang down, so its wires go up.
-        return spot, NORTH
-    return (spot, first.out) if spot in ends else (next(iter(ends)), 0) if ends else None
-
-
-def _facing_away(look: Look) -> int:
-    """How many more of a connector's signals would have to turn round than run straight across."""
-    if not look.piece.is_connector:
-        return 0
-    ends = ((port, far) for port in look.ports if is_level(port.out) for far in far_ends(port.terminal))
-    sides = [VECTORS[port.out].x * far.pin.direction.x for port, far in ends if not far.piece.is_connector]
-    return max(sum(sides), 0)
-
-
-def _moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
-    """Slide the cluster in from each side, level with each of the ports that it could be wired to."""
-    links = _links(block, cluster.canvas)
-    fixed, moving = np.array(block.boxes), np.array(cluster.canvas.boxes)
-    bounds, own = block.bounds, cluster.canvas.bounds
-    others = block.waiting - {link.strand for link in links}
-    unserved = [port for port in block.open.values() if port.terminal.strand in others]
-    is_mirrored_chip = not cluster.look.piece.is_connector and bool(cluster.look.placement.mirror)
-    backwards = _BACKWARDS * (_facing_away(cluster.look) + is_mirrored_chip)
-    for side in (EAST, WEST, SOUTH, NORTH) if links else ():
-        # The axis along which it slides, and the other one.
-        a, b = (0, 1) if is_level(side) else (1, 0)
-        gaps = [coordinates(link.spot - link.other_spot)[b] for link in links]
-        usual = [gap for gap, _ in Counter(gaps).most_common(_ALIGNMENTS)]
-        middle = sorted(gaps)[len(gaps) // 2]
-        exits = [
-            (coordinates(port.spot)[b], _weight(port.terminal.strand))
-            for port in unserved
-            if port.out == side
-        ]
-        turning = sum(link.out == link.other_out for link in links)
-        for shift in dict.fromkeys([*usual, middle, *(middle + nudge for nudge in _NUDGES)]):
-            near = fixed[(fixed[:, b] < own[b + 2] + shift + 3) & (own[b] + shift - 3 < fixed[:, b + 2])]
-            meet = (near[:, None, b] < moving[:, b + 2] + shift + 3) & (
-                moving[:, b] + shift - 3 < near[:, None, b + 2]
-            )
-            if not meet.any():
-                continue
-            jogs = sum(link.out == side and gap != shift for link, gap in zip(links, gaps, strict=True))
-            channel = 8 + 2 * _TRACK * min(jogs, 24)
-            if side > 0:
-                slide = int((near[:, None, a + 2] - moving[:, a])[meet].max()) + channel
-            else:
-                slide = int((near[:, None, a] - moving[:, a + 2])[meet].min()) - channel
-            slide += slide % 2
-            offset = spot_at(slide, shift) if a == 0 else spot_at(shift, slide)
-            placed = moved(own, offset)
-            whole = union([bounds, placed])
-            if whole.width > max(_WIDEST, bounds.width) or whole.height > max(_TALLEST, bounds.height):
-                continue
-            wiring = 0.0
-            for link in links:
-                cost = estimate(link.spot, link.out, link.other_spot + offset, -link.other_out)
-                # A wire that turns back nests with its fellows, and one that faces away goes round a symbol.
-                cost += (12 + 3 * turning) * (link.out == link.other_out)
-                cost += (own[b + 2] - own[b] + 60) // 3 * (link.other_out == side) + 60 * (link.out == -side)
-                wiring += _weight(link.strand) * min(cost, _UNWIRED)
-            penalty = 50 * sum(weight for at, weight in exits if placed[b] <= at <= placed[b + 2])
-            penalty += 0.05 * (whole.width - bounds.width + 2 * (whole.height - bounds.height))
-            penalty += 40 * len(cluster.left_over) + 10 * sum(link.out == link.other_out for link in links)
-            penalty += _squeeze(links, offset) + 6 * sum(
-                is_level(link.out) != is_level(side) for link in links
-            )
-            yield Move(wiring, penalty + backwards, side, offset, links, cluster)
-
-
-def _squeeze(links: list[Link], offset: int) -> float:
-    """What speaks against a channel too narrow for the wires that jog in it."""
-    facing = [link for link in links if is_level(link.out) and link.out == -link.other_out]
-    ways = [(link.out, *coordinates(link.other_spot + offset - link.spot)) for link in facing]
-    widths = [x * out // 4 for out, x, y in ways if y and x * out > 0]
-    return 2 * sum(max(_TRACK * len(widths) + 10 - width, 0) for width in widths) if len(widths) > 2 else 0
-
-
 def _join(block: Canvas, move: Move, budget: float) -> float | None:
     """What the wires cost; None as soon as that passes the budget."""
     block.absorb(move.cluster.canvas, move.offset)
@@ -282,13 +156,12 @@ def _join(block: Canvas, move: Move, budget: float) -> float | None:
         (x, y), (along, aside) = coordinates(link.spot), coordinates(end - link.spot)
         place, jog = (y, aside) if is_level(link.out) else (x, along)
         bends = fewest_bends(end - link.spot, link.out, -link.other_out)
-        return not _is_pair(link.strand), bends, jog > 0, -place if jog > 0 else place
+        return not is_pair(link.strand), bends, jog > 0, -place if jog > 0 else place
 
-    fellows = Counter((link.out, link.other_out) for link in move.links if _is_pair(link.strand))
+    fellows = Counter((link.out, link.other_out) for link in move.links if is_pair(link.strand))
     total, missed = 0.0, 0.0
     # A few wires of a bus among labels read worse than labels alone.
-    share = 0.3 if len(move.links) < 7 and all(link.strand.net.named for link in move.links) else 0.6
-    most_missed = share * sum(_weight(link.strand) for link in move.links)
+    most_missed = 0.6 * sum(weight(link.strand) for link in move.links)
     for link in sorted(move.links, key=urgency):
         strand = link.strand
         limits, before = _limits(strand), len(block.components(strand))
@@ -309,10 +182,10 @@ def _join(block: Canvas, move: Move, budget: float) -> float | None:
             )
         cost = connect(block, strand, limits._replace(cost=most))
         if len(block.components(strand)) == before:
-            cost, missed = _UNWIRED, missed + _weight(strand)
+            cost, missed = UNWIRED, missed + weight(strand)
             for room in rooms:
                 block.keep(strand, room)
-        total += _weight(strand) * min(cost, _UNWIRED)
+        total += weight(strand) * min(cost, UNWIRED)
         if total > budget or missed > most_missed:
             return None
     block.bundle = set()

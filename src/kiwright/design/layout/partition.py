@@ -14,6 +14,7 @@ from kiwright.design.sch.extents import GRID
 _MOST_WIRED = 10
 # A hub with more pins than this has its capacitors in a row beside it.
 _SMALL_HUB = 10
+_MANY_ALIKE = 4
 _FARADS = re.compile(r"(\d+)[.,]?(\d*)\s*([pnuµμm])(\d*)", re.IGNORECASE)
 _SCALES = {"p": 1e-12, "n": 1e-9, "m": 1e-3}
 
@@ -25,6 +26,10 @@ class Family:
     head: Piece
     members: list[Piece] = field(default_factory=list)
 
+    @property
+    def pattern(self) -> tuple[tuple[str, int], ...]:
+        return pattern([self.head, *self.members])
+
 
 @dataclass(eq=False)
 class Bank:
@@ -34,6 +39,11 @@ class Bank:
     serves: Piece | None
 
 
+def pattern(pieces: list[Piece]) -> tuple[tuple[str, int], ...]:
+    """The same for each copy of a circuit."""
+    return tuple(sorted((piece.prefix, piece.tips) for piece in pieces if not piece.is_flag))
+
+
 def partition(pieces: list[Piece]) -> tuple[list[Family], list[Bank]]:
     nets = list(dict.fromkeys(terminal.net for piece in pieces for terminal in piece.terminals))
     for net in nets:
@@ -41,7 +51,21 @@ def partition(pieces: list[Piece]) -> tuple[list[Family], list[Bank]]:
     _find_inlets(nets)
     banks = _share_out_capacitors(pieces)
     banked = {piece for bank in banks for piece in bank.capacitors}
-    return families([piece for piece in pieces if piece not in banked]), banks
+    found = families([piece for piece in pieces if piece not in banked])
+    _set_ports_apart(found)
+    return found, banks
+
+
+def _set_ports_apart(found: list[Family]) -> None:
+    """Many like connectors, each with parts of its own, stand in a row and are joined by name."""
+    ports = [family for family in found if family.head.is_connector and family.members]
+    counts = Counter(family.pattern for family in ports)
+    for family in (one for one in ports if counts[one.pattern] >= _MANY_ALIKE):
+        own = {family.head, *family.members}
+        for strand in (one for one in family.head.strands if one.leads_on and one.net.named):
+            apart = Strand(strand.net)
+            for terminal in [one for one in strand.terminals if one.piece in own]:
+                apart.take(terminal)
 
 
 def _make_strands(net: Net) -> None:

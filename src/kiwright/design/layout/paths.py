@@ -12,7 +12,7 @@ from kiwright.design.layout.grid import ROW, SIDEWAYS, STEPS
 BEND, ABRUPT = 4, 6
 BESIDE_WIRE, BESIDE_SYMBOL = 1.5, 0.25
 # Of a search: counted, not timed, so that the same circuit always gives the same drawing.
-_EFFORT = 2000
+_EFFORT = 1400
 _ONWARD = {step: (step, *SIDEWAYS[step]) for step in STEPS}
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kiwright.design.layout.canvas import Canvas
+from kiwright.design.layout.canvas import LANES, Canvas
 from kiwright.design.layout.circuit import Strand
 from kiwright.design.layout.grid import (
     EAST,
@@ -33,6 +33,7 @@ from kiwright.geometry.plane import Box, Point
 Raster = NDArray[np.int32]
 # Costs are whole numbers here, in quarters of a step.
 _STEP, _WALL = 4, 100_000
+_LANES = [(np.array(costs) * _STEP).astype(np.int32) for costs in LANES]
 # In steps: how far a wire may stray from the box around its ends.
 _FURTHEST = 56
 
@@ -141,18 +142,21 @@ class _Window:
 
     def _add_lanes(self) -> None:
         canvas = self._canvas
+        views = {out: [_facing(self._entry[one], out) for one in (out, SIDEWAYS[out][0])] for out in STEPS}
         for strand in canvas.waiting - {self._strand}:
-            costs = np.array(canvas.lane_costs(strand)) * _STEP if strand in canvas.ports else np.zeros(0)
-            is_heeded = not canvas.bundle or strand in canvas.bundle
-            for _, spot, out in canvas.ports.get(strand, ()):
-                if found := self._index(spot, out):
+            is_fellow = strand in canvas.bundle
+            for index, (_, spot, out) in enumerate(canvas.ports.get(strand, ())):
+                if (not is_fellow or spot in canvas.open) and (found := self._index(spot, out)):
+                    # Fellows turn as soon as they can, so that each finds its far end free.
+                    costs = _LANES[strand.leads_on and not (is_fellow and index)]
                     lane = found[0], slice(found[1] + 1, found[1] + 1 + len(costs))
-                    along, across = (_facing(self._entry[one], out)[lane] for one in (out, SIDEWAYS[out][0]))
-                    along += (own := costs[: len(along)].astype(np.int32))
-                    across += own if is_heeded else _STEP
+                    along, across = views[out][0][lane], views[out][1][lane]
+                    along += costs[: len(along)]
+                    if not is_fellow:
+                        across += _STEP if canvas.bundle else costs[: len(along)]
 
     def search(self, ends: Mapping[int, int], goals: Mapping[int, int]) -> Wire | None:
-        crowding, turns = self._canvas.crowding, {}
+        crowding, turns, least = self._canvas.crowding, {}, nearest(ends, goals)[0]
         for spot, out in ends.items():
             for step in (out,) if out else STEPS:
                 if found := self._index(spot, step):
@@ -179,7 +183,7 @@ class _Window:
                         *((int(arrival[at]) + more, bends, spot, step) for spot, at, more in finishes[step]),
                     ]
                 )
-            if bends == self._limits.bends or best[0] <= (nearest(ends, goals)[0] + BEND) * _STEP:
+            if bends == self._limits.bends or best[0] <= (least + BEND) * _STEP:
                 break
             turns = {}
             for axis in (EAST, SOUTH):

@@ -30,7 +30,9 @@ def neighbours(parts: Mapping[Port, Piece]) -> Iterator[dict[Port, Look]]:
                 and len(look.ports) == 2
                 and look.placement.box(piece.body).height <= _SLIM
             ):
-                runs[port.spot] = runs.pop(port.spot + 2 * NORTH, {}) | {port: look}
+                above = port.spot + 2 * NORTH
+                is_alike = all(one.piece.body == piece.body for one in runs.get(above, {}).values())
+                runs[port.spot] = (runs.pop(above, {}) if is_alike else {}) | {port: look}
                 break
     return (one for one in runs.values() if len(one) > 1)
 

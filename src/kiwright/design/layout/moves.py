@@ -1,0 +1,163 @@
+"""The places in which a cluster could join a block, each with a guess at what its wires would cost."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from kiwright.design.layout.canvas import Canvas
+from kiwright.design.layout.circuit import Strand
+from kiwright.design.layout.cluster import Cluster
+from kiwright.design.layout.grid import (
+    EAST,
+    NORTH,
+    SOUTH,
+    VECTORS,
+    WEST,
+    coordinates,
+    distance,
+    is_level,
+    moved,
+    spot_at,
+)
+from kiwright.design.layout.looks import Look
+from kiwright.design.layout.partition import far_ends
+from kiwright.design.layout.routing import estimate
+from kiwright.design.sch.extents import union
+
+UNWIRED, _BACKWARDS = 220, 45
+# In cells, as is the rest. Between two wires side by side.
+_TRACK = 4
+# A block that passes this would crowd an A2 page.
+_WIDEST, _TALLEST = 860, 540
+_NUDGES = (-96, -64, -40, -24, -16, -8, 8, 16, 24, 40, 64, 96)
+_ALIGNMENTS, _FEW = 8, 3
+
+
+class Link(NamedTuple):
+    """Where a strand could be wired: its end in the block, and in the cluster that joins."""
+
+    strand: Strand
+    spot: int
+    out: int
+    other_spot: int
+    other_out: int
+
+
+class Move(NamedTuple):
+    # What its wires are thought to cost, and what else speaks against it.
+    wiring: float
+    penalty: float
+    side: int
+    offset: int
+    links: list[Link]
+    cluster: Cluster
+
+    @property
+    def cost(self) -> float:
+        return self.wiring + self.penalty
+
+
+def is_pair(strand: Strand) -> bool:
+    """Whether it runs between two parts, with nothing else on it but parts that hang to a rail."""
+    pieces = {terminal.piece for terminal in strand.terminals}
+    return sum(piece.tips > 1 and not piece.hangs for piece in pieces) <= 2 or any(
+        one.is_crystal for one in pieces
+    )
+
+
+def weight(strand: Strand) -> float:
+    return 1 if is_pair(strand) else 0.4
+
+
+def _links(block: Canvas, other: Canvas) -> list[Link]:
+    links = []
+    for strand in (one for one in other.ports if one in other.waiting and one in block.waiting):
+        ends = [_outermost(canvas, strand) for canvas in (block, other)]
+        if ends[0] and ends[1]:
+            spot, out = ends[0]
+            # Its wire cannot turn before the end of its label.
+            while strand.net.named and out and spot + out in block.straight:
+                spot += out
+            links.append(Link(strand, spot, out, *ends[1]))
+    return links
+
+
+def _outermost(canvas: Canvas, strand: Strand) -> tuple[int, int] | None:
+    """An open port or else the last spot of the wire that leaves the first port, with the way out."""
+    ends, first = canvas.ends(strand, canvas.links[strand]), canvas.ports[strand][0]
+    if port := next((one for one in canvas.ports[strand] if one.spot in canvas.open), None):
+        return port.spot, port.out
+    spot = first.spot
+    while spot + first.out in canvas.links[strand][spot]:
+        spot += first.out
+    if is_level(first.out) and ends and not first.terminal.piece.is_crystal:
+        spot = max(ends, key=lambda one: (coordinates(one)[0] * first.out, -distance(one, spot)))
+    if first.terminal.piece.is_crystal and is_level(first.out) and spot in ends:
+        # Its capacitors hang down, so its wires go up.
+        return spot, NORTH
+    return (spot, first.out) if spot in ends else (next(iter(ends)), 0) if ends else None
+
+
+def facing_away(look: Look) -> int:
+    """How many more of a connector's signals would have to turn round than run straight across."""
+    if not look.piece.is_connector:
+        return 0
+    ends = ((port, far) for port in look.ports if is_level(port.out) for far in far_ends(port.terminal))
+    sides = [VECTORS[port.out].x * far.pin.direction.x for port, far in ends if not far.piece.is_connector]
+    return max(sum(sides), 0)
+
+
+def moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
+    """Slide the cluster in from each side, level with each of the ports that it could be wired to."""
+    links = _links(block, cluster.canvas)
+    fixed, moving = np.array(block.boxes), np.array(cluster.canvas.boxes)
+    bounds, own = block.bounds, cluster.canvas.bounds
+    others = block.waiting - {link.strand for link in links}
+    unserved = [port for port in block.open.values() if port.terminal.strand in others]
+    turning = sum(link.out == link.other_out for link in links)
+    drawback = _BACKWARDS * facing_away(cluster.look) + 40 * len(cluster.left_over) + 10 * turning
+    for side in (EAST, WEST, SOUTH, NORTH) if links else ():
+        # The axis along which it slides, and the other one.
+        a, b = (0, 1) if is_level(side) else (1, 0)
+        apart = [coordinates(link.spot - link.other_spot) for link in links]
+        facing = [gap for link, gap in zip(links, apart, strict=True) if link.out == side]
+        if not facing and len(links) > _FEW:
+            continue
+        usual = [gap for gap, _ in Counter(gap[b] for gap in apart).most_common(_ALIGNMENTS)]
+        middle = sorted(gap[b] for gap in apart)[len(apart) // 2]
+        exits = [
+            (coordinates(port.spot)[b], weight(port.terminal.strand)) for port in unserved if port.out == side
+        ]
+        sense = 1 if side > 0 else -1
+        for shift in dict.fromkeys([*usual, middle, *(middle + nudge for nudge in _NUDGES)]):
+            near = fixed[(fixed[:, b] < own[b + 2] + shift + 3) & (own[b] + shift - 3 < fixed[:, b + 2])]
+            meet = (near[:, None, b] < moving[:, b + 2] + shift + 3) & (
+                moving[:, b] + shift - 3 < near[:, None, b + 2]
+            )
+            overlaps = (
+                near[:, None, a + 2] - moving[:, a] if side > 0 else moving[:, a + 2] - near[:, None, a]
+            )
+            # Each wire that jogs needs a track of its own, between the ports and between all else.
+            channel = 8 + _TRACK * min(sum(gap[b] != shift for gap in facing), 24)
+            needs = [sense * gap[a] + _TRACK * (len(facing) > 2) * 3 for gap in facing]
+            if not (needs := needs + ([int(overlaps[meet].max())] if meet.any() else [])):
+                continue
+            slide = sense * (max(needs) + channel + max(needs) % 2)
+            offset = spot_at(slide, shift) if a == 0 else spot_at(shift, slide)
+            placed = moved(own, offset)
+            whole = union([bounds, placed])
+            if whole.width > max(_WIDEST, bounds.width) or whole.height > max(_TALLEST, bounds.height):
+                continue
+            wiring = 0.0
+            for link in links:
+                cost = estimate(link.spot, link.out, link.other_spot + offset, -link.other_out)
+                # A wire that turns back nests with its fellows, and one that faces away goes round a symbol.
+                cost += (12 + 3 * turning) * (link.out == link.other_out)
+                cost += (own[b + 2] - own[b] + 60) // 3 * (link.other_out == side) + 60 * (link.out == -side)
+                wiring += weight(link.strand) * min(cost, UNWIRED)
+            penalty = drawback + 50 * sum(worth for at, worth in exits if placed[b] <= at <= placed[b + 2])
+            penalty += 0.05 * (whole.width - bounds.width + 2 * (whole.height - bounds.height))
+            penalty += 6 * sum(is_level(link.out) != is_level(side) for link in links)
+            yield Move(wiring, penalty, side, offset, links, cluster)
