@@ -46,11 +46,13 @@ def overlaps(judge, project) -> list[str]:
     (folder / "kinds.json").write_text(json.dumps(theme))
     inks = list(dict.fromkeys(_inks(plot(judge, project, "kinds"))))
     assert any(ink.kind == "field" for ink in inks)
+    tips = [ink.shape for ink in inks if ink.kind == "tip"]
+    inks = [ink for ink in inks if ink.kind != "tip"]
     shapes = [ink.shape for ink in inks]
     found = []
     for first, second in shapely.STRtree(shapes).query(shapes, "intersects").T:
         one, other = inks[first], inks[second]
-        if first < second and _clash(one, other):
+        if first < second and _clash(one, other) and not _leads_to_pin(one, other, tips):
             where = one.shape.intersection(other.shape).centroid
             found.append(
                 f"{one.kind} {one.text} and {other.kind} {other.text} at {where.x:.1f} {where.y:.1f}"
@@ -67,6 +69,14 @@ def _clash(one, other):
     if kinds == {"flag", "flag text"}:
         return not (one.shape.contains(other.shape.centroid) or other.shape.contains(one.shape.centroid))
     return kinds == {"body"} or not kinds <= _LIBRARYS_OWN
+
+
+def _leads_to_pin(one, other, tips):
+    """A pin inside its own symbol, as at the centre of a test point, can be reached no other way."""
+    body, wire = sorted((one, other), key=lambda ink: ink.kind)
+    return (body.kind, wire.kind) == ("body", "wire") and any(
+        body.shape.contains(tip) and wire.shape.boundary.distance(tip) < 0.01 for tip in tips
+    )
 
 
 def _inks(svg):
@@ -91,6 +101,8 @@ def _inks(svg):
                 yield Ink(kind, "", _inside(points))
             elif kind in ("wire", "pin") and element.tag == f"{_SVG}path" and len(set(points)) > 1:
                 yield Ink(kind, "", shapely.LineString(points))
+            elif kind == "pin" and len(set(points)) == 1:
+                yield Ink("tip", "", shapely.Point(points[0]))
 
 
 def _inside(points):

@@ -29,6 +29,7 @@ _WITHIN = Limits(cost=90, bends=4)
 _BETWEEN_OWN_PINS = Limits(cost=110, bends=4)
 _UNWIRED, _CRAMPED = 80, 10
 _SHORTLIST = 5
+_LARGE_HUB, _IN_A_CROWD = 24, 50
 
 
 class Choice(NamedTuple):
@@ -66,7 +67,7 @@ class Cluster:
 
     def _sole_parts(self, ports: Iterable[Port]) -> dict[Port, Piece]:
         """For those ports that lead to one two-pin part and nothing else, that part."""
-        parts = {}
+        parts: dict[Port, Piece] = {}
         for port in ports:
             strand = port.terminal.strand
             piece = next((one.piece for one in strand.terminals if one.piece in self._pending), None)
@@ -237,6 +238,7 @@ class Cluster:
             return rest + min(costs, default=math.inf)
 
         found: list[Choice] = []
+        goes_on = self._goes_on(strand)
         usual = habit(canvas, piece, strand, bool(goals), self._awaited[strand] < 2)
         ended |= {*reached} if is_rung(canvas, piece, reached) else {strand} if usual.ends_the_way else set()
         # No place can save a look from this.
@@ -249,7 +251,9 @@ class Cluster:
             for look in looks
         }
         lowest = min(look.cost + floors[id(look)] for look in looks)
-        bound = _TO_PART.cost + _UNWIRED * len(goals)
+        # Among the many pins of a large chip, a part that has no good place is better drawn apart.
+        is_crowded = strand.net.named and self.look.piece.tips > _LARGE_HUB
+        bound = (_IN_A_CROWD if is_crowded else _TO_PART.cost) + _UNWIRED * len(goals)
         span = max(
             (distance(a.spot, b.spot) for look in looks for a in look.ports for b in look.ports), default=0
         )
@@ -267,7 +271,7 @@ class Cluster:
                 if cost + floor >= bound or not canvas.fits(look.shape, offset):
                     continue
                 hit = canvas.lanes_hit(look.shape, offset) - ended
-                cost += IN_THE_WAY * (len(hit) + (strand in hit and piece.tips == 1)) + usual.cost(
+                cost += IN_THE_WAY * (len(hit) + 3 * (strand in hit and goes_on)) + usual.cost(
                     way.spot, offset
                 )
                 if cost + floor >= bound:

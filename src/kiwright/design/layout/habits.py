@@ -39,9 +39,10 @@ def habit(canvas: Canvas, piece: Piece, strand: Strand, is_bridge: bool, is_last
     if is_level(port.out):
         is_in_line, ends_the_way = piece.carries_power or not piece.hangs, piece.carries_power
     else:
-        is_in_line, ends_the_way = _reaches_rail(piece, strand), True
+        hangs = _reaches_rail(piece, strand)
+        is_in_line = ends_the_way = hangs and hanging_pole(piece, strand) != -port.out
         # What leaves a transistor's collector goes on to the right.
-        outward = outward or int(not is_in_line)
+        outward = outward or int(not hangs)
     lead = 8 if strand.net.pole and piece.carries_power else 4 if ends_the_way and not is_last else 2
     return Habit(
         port, outward * (not is_bridge), is_in_line and piece.tips == 2 and not is_bridge, lead, ends_the_way

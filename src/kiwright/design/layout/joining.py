@@ -117,6 +117,8 @@ def _runs_upwards(block: Canvas, piece: Piece) -> bool:
 
 
 def _limits(strand: Strand) -> Limits:
+    if any(one.piece.is_crystal for one in strand.terminals):
+        return _TWO_PINS
     return (
         _TWO_PINS
         if len(strand.terminals) == 2

@@ -188,7 +188,7 @@ def _mark(canvas: Canvas, strand: Strand, spots: list[int], is_whole: bool) -> N
 
 def _aside(canvas: Canvas, strand: Strand, spots: list[int]) -> tuple[int, int] | None:
     """A place on an upright wire from which a level label can stand out, and the way in which it runs."""
-    links, places = canvas.links[strand], []
+    links, places = canvas.links[strand], list[tuple[bool, bool, int, int, int]]()
     for spot in spots:
         if {spot + NORTH, spot + SOUTH} & links[spot] and canvas.is_clear(spot, strand):
             for facing in (EAST, WEST):

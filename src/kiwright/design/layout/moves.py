@@ -29,6 +29,8 @@ from kiwright.design.sch.extents import union
 UNWIRED, _BACKWARDS = 220, 45
 # In cells, as is the rest. Between two wires side by side.
 _TRACK = 4
+# What a port that waits for its wire needs in front of it.
+_WAY_OUT = 140
 # A block that passes this would crowd an A2 page.
 _WIDEST, _TALLEST = 860, 540
 _NUDGES = (-96, -64, -40, -24, -16, -8, 8, 16, 24, 40, 64, 96)
@@ -127,9 +129,7 @@ def moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
             continue
         usual = [gap for gap, _ in Counter(gap[b] for gap in apart).most_common(_ALIGNMENTS)]
         middle = sorted(gap[b] for gap in apart)[len(apart) // 2]
-        exits = [
-            (coordinates(port.spot)[b], weight(port.terminal.strand)) for port in unserved if port.out == side
-        ]
+        exits = [(coordinates(one.spot), weight(one.terminal.strand)) for one in unserved if one.out == side]
         sense = 1 if side > 0 else -1
         for shift in dict.fromkeys([*usual, middle, *(middle + nudge for nudge in _NUDGES)]):
             near = fixed[(fixed[:, b] < own[b + 2] + shift + 3) & (own[b] + shift - 3 < fixed[:, b + 2])]
@@ -157,7 +157,13 @@ def moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
                 cost += (12 + 3 * turning) * (link.out == link.other_out)
                 cost += (own[b + 2] - own[b] + 60) // 3 * (link.other_out == side) + 60 * (link.out == -side)
                 wiring += weight(link.strand) * min(cost, UNWIRED)
-            penalty = drawback + 50 * sum(worth for at, worth in exits if placed[b] <= at <= placed[b + 2])
+            near_edge = placed[a if side > 0 else a + 2]
+            in_front = (
+                worth
+                for at, worth in exits
+                if placed[b] <= at[b] <= placed[b + 2] and abs(near_edge - at[a]) < _WAY_OUT
+            )
+            penalty = drawback + 50 * sum(in_front)
             penalty += 0.05 * (whole.width - bounds.width + 2 * (whole.height - bounds.height))
             penalty += 6 * sum(is_level(link.out) != is_level(side) for link in links)
             yield Move(wiring, penalty, side, offset, links, cluster)

@@ -8,6 +8,7 @@ from kiwright.design.layout.circuit import MarkKind
 from kiwright.design.layout.request import Circuit, OldPin, WantedNet, hidden_power_names
 from kiwright.design.rails import is_ground_name, is_supply_name
 from kiwright.design.sch.guard import Guard
+from kiwright.design.sch.kicad_nets import UNNAMED
 from kiwright.design.sch.sheet_writer import SheetWriter
 from kiwright.design.sch.wiring import Key, name_key, sheet_map
 from kiwright.model.sheets import Sheet
@@ -163,7 +164,7 @@ def _hidden_clash(pin: str, one: str, other: str) -> InvalidArgument:
 
 def _hint(net: WantedNet) -> str:
     """A name for a net that was given none: after its most telling pin."""
-    if not net.name.startswith(("Net-(", "unconnected-(")):
+    if not net.name.startswith(UNNAMED):
         return net.name
     pins = [(part.ref, pin) for part, number in net.new for pin in part.pins if pin.number == number]
     pins += [(old.terminal.owner_name, old.terminal.pin) for old in net.old if old.terminal.pin]

@@ -121,17 +121,11 @@ def _find_inlets(nets: list[Net]) -> None:
 
 
 def _lead_in(supply: Net, inlet: Piece) -> None:
-    """A fuse or a filter on the way to the next rail is wired to the connector."""
-    source = next((one for one in inlet.terminals if one.net is supply), None)
-    for terminal in supply.terminals if source else ():
-        piece = terminal.piece
-        if (
-            source
-            and piece.is_filter
-            and piece.tips == 2
-            and all(_is_supply(one.net) for one in piece.terminals)
-        ):
-            source.strand.take(terminal)
+    """A fuse or a filter on the way to the next rail is wired to the connector, if that leaves room above."""
+    top = min(inlet.terminals, key=lambda one: one.pin.at.y)
+    for terminal in supply.terminals if top.net is supply else ():
+        if terminal.piece.carries_power and all(_is_supply(one.net) for one in terminal.piece.terminals):
+            top.strand.take(terminal)
             return
 
 

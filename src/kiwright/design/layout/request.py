@@ -9,6 +9,7 @@ from typing import NamedTuple
 from kiwright.base.errors import Conflict, InvalidArgument, LimitExceeded
 from kiwright.base.text import shorten
 from kiwright.design.sch.fields import check_reference, field_name
+from kiwright.design.sch.kicad_nets import UNNAMED
 from kiwright.design.sch.sheet_writer import SheetWriter
 from kiwright.design.sch.wiring import Terminal, is_bus_name, sheet_map
 from kiwright.model.nets import choose_pin_numbers, split_pin
@@ -16,7 +17,6 @@ from kiwright.model.sheets import Sheet
 from kiwright.model.symbol_definition import Definition, SymbolPin
 
 MAX_PARTS = 500
-UNNAMED = ("Net-(", "unconnected-(")
 _UNFIT = re.compile(r"[\x00-\x1f\x7f]|\$\{|^~?$|^.{201}")
 
 

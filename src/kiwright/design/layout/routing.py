@@ -196,7 +196,7 @@ class _Window:
     def _swept(self, turn: Raster, step: int) -> Raster:
         sums = self._sums[step]
         starts = turn - sums
-        arrival = np.empty_like(starts)
+        arrival: Raster = np.empty_like(starts)
         arrival[:, 0], arrival[:, 1:] = _WALL, starts[:, :-1] + ABRUPT * _STEP
         np.minimum(arrival[:, 2:], np.minimum.accumulate(starts, 1)[:, :-2], out=arrival[:, 2:])
         arrival += sums
