@@ -73,6 +73,6 @@ def test_kicad_finds_exactly_the_pins_asked_for(lab, judge):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("start", range(0, 1000, 50))
+@pytest.mark.parametrize("start", range(0, 1000, 25))
 def test_a_thousand_symbols(lab, judge, start):
-    check_batch(lab, judge, sample(judge, 1000, seed=1)[start : start + 50])
+    check_batch(lab, judge, sample(judge, 1000, seed=1)[start : start + 25])

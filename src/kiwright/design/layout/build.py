@@ -69,11 +69,12 @@ def build_circuit(writer: SheetEditor, request: Request) -> tuple[Json, list[Nam
             writer.add_text(placed.piece.value, placed.placement.at, _TITLE_SIZE)
         else:
             write_flag(writer, placed)
-    write_connections(writer, layout)
     marked = {mark.net.name for mark in layout.drawing.marks}
     for net, name in names.items():
         is_named = name.shown or name.text in marked
         guard.join(writer.sheet, keys[net] + [name.key(writer.sheet)] * is_named)
+    # After the guard, which looks through the sheet's labels for each net.
+    write_connections(writer, layout)
     notes = present(
         joined=[name.text for name in names.values() if name.is_old and name.kind != "power"],
         power_flag_added_to=[names[net].text for net in unflagged if names[net].is_old or net.old],

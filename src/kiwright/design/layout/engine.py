@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.circuit import Drawing, Piece
-from kiwright.design.layout.flags import choose_place, put_flag
-from kiwright.design.layout.grid import NORTH, spot_at, to_point
+from kiwright.design.layout.flags import choose_bearer, put_flag
+from kiwright.design.layout.grid import NORTH, spot_at
 from kiwright.design.layout.joining import blocks
 from kiwright.design.layout.looks import plain_look, put
 from kiwright.design.layout.page import arrange, gathered, put_beside
@@ -48,34 +48,33 @@ def _drawn(pieces: list[Piece], title: Piece | None) -> list[Canvas]:
     order = {piece: index for index, piece in enumerate(pieces)}
     flags = [piece for piece in pieces if piece.is_flag and piece.terminals[0].net.pole]
     found, banks = partition([piece for piece in pieces if not piece.beside and piece not in flags])
-    for flag in flags:
-        choose_place(flag)
+    bearers = {flag: choose_bearer(flag) for flag in flags}
     drawn = list(blocks(found))
-    homes = {placed.piece: (block, placed) for block in drawn for placed in block.pieces}
-    beside = [(bank.serves, draw_bank(bank)) for bank in banks]
-    beside += [(piece.beside, _alone(piece)) for piece in pieces if piece.beside]
-    for served, extra in beside:
-        block = extra
-        if served:
-            block, placed = homes[served]
-            body = placed.placement.box(placed.piece.body)
-            put_beside(block, extra, body.center._replace(y=body.top))
-        else:
-            drawn.append(extra)
-        homes |= {placed.piece: (block, placed) for placed in block.pieces[-len(extra.pieces) :]}
-    drawn += blocks([Family(flag) for flag in flags if not put_flag(drawn, flag)])
+    for bank in banks:
+        _add(drawn, draw_bank(bank), bank.serves)
+    for flag, bearer in bearers.items():
+        if not put_flag(drawn, flag):
+            _add(drawn, next(blocks([Family(flag)])), bearer)
+    for note in (piece for piece in pieces if piece.beside):
+        _add(drawn, _alone(note), note.beside)
     drawn.sort(key=lambda block: (_stage(block), min(order[placed.piece] for placed in block.pieces)))
     drawn = _grouped(drawn)
-    if title and drawn:
-        loose = drawn.pop() if len(drawn) > 1 and drawn[-1].pieces[0].piece.is_flag else None
-        drawn, heading = [gathered(drawn)], _alone(title)
-        if loose:
-            put_beside(drawn[0], loose, to_point(spot_at(drawn[0].bounds.right, drawn[0].bounds.bottom)))
-        below, own = drawn[0].bounds, heading.bounds
-        drawn[0].absorb(
-            heading, spot_at((below.left - own.left) // 2 * 2, (below.top - own.bottom) // 2 * 2 - 2)
-        )
-    return drawn
+    if not (title and drawn):
+        return drawn
+    whole, heading = gathered(drawn), _alone(title)
+    below, own = whole.bounds, heading.bounds
+    whole.absorb(heading, spot_at((below.left - own.left) // 2 * 2, (below.top - own.bottom) // 2 * 2 - 2))
+    return [whole]
+
+
+def _add(drawn: list[Canvas], extra: Canvas, beside: Piece | None) -> None:
+    """Into the block of the piece that it should stand beside, or else as a block of its own."""
+    for block in drawn if beside else ():
+        if placed := next((one for one in block.pieces if one.piece is beside), None):
+            body = placed.placement.box(placed.piece.body)
+            put_beside(block, extra, body.center._replace(y=body.top))
+            return
+    drawn.append(extra)
 
 
 def _alone(piece: Piece) -> Canvas:

@@ -39,11 +39,14 @@ def put_flag(blocks: list[Canvas], flag: Piece) -> bool:
     return best is not None
 
 
-def choose_place(flag: Piece) -> None:
-    """Before the rail is drawn."""
+def choose_bearer(flag: Piece) -> Piece | None:
+    """The part at which it should stand. Choose before the rail is drawn."""
     others = [one for one in flag.terminals[0].net.terminals if not one.piece.is_flag]
-    if others:
-        min(others, key=_remoteness).bears_flag = True
+    if not others:
+        return None
+    bearer = min(others, key=_remoteness)
+    bearer.bears_flag = True
+    return bearer.piece
 
 
 def _remoteness(terminal: Terminal) -> int:
@@ -51,7 +54,7 @@ def _remoteness(terminal: Terminal) -> int:
     piece = terminal.piece
     if terminal.bears_flag or piece.prefix == "BT" or piece.is_inlet:
         return 0
-    if piece.is_connector or (piece.is_filter and terminal.net.pole == NORTH and piece.prefix != "D"):
+    if terminal.net.pole == NORTH and (piece.is_connector or piece.carries_power):
         return 8
     return 12 if "power_in" in terminal.types else 16 if piece.prefix == "C" else 24
 

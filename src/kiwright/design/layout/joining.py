@@ -1,11 +1,10 @@
 """Putting clusters that share signals side by side, and wiring them together."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
 from kiwright.design.layout.canvas import Canvas
-from kiwright.design.layout.circuit import Piece, Strand
+from kiwright.design.layout.circuit import Piece
 from kiwright.design.layout.cluster import Cluster
 from kiwright.design.layout.grid import (
     coordinates,
@@ -25,7 +24,7 @@ _TWO_PINS = Limits(cost=190, bends=4)
 _TWO_ENDS = Limits(cost=100, bends=4)
 _MORE_PINS = Limits(cost=55, bends=2)
 # A wire in a bundle may be longer by this for each of its fellows.
-_IN_COMPANY, _DETOUR = 9, 50
+_IN_COMPANY, _DETOUR, _DETOUR_ALONE = 9, 70, 42
 _MIRRORED = 60
 # A bundle of this many wires gets fewer trials.
 _WIDE = 12
@@ -116,16 +115,24 @@ def _runs_upwards(block: Canvas, piece: Piece) -> bool:
     return len(pairs) > 5 and crossed > 0.75 * len(pairs)
 
 
-def _limits(strand: Strand) -> Limits:
+def _limits(link: Link, move: Move) -> Limits:
+    strand = link.strand
     if any(one.piece.is_crystal for one in strand.terminals):
         return _TWO_PINS
-    return (
-        _TWO_PINS
-        if len(strand.terminals) == 2
-        else _TWO_ENDS
-        if is_pair(strand) or not strand.net.named
-        else _MORE_PINS
+    if len(strand.terminals) == 2:
+        company = sum(len(one.strand.terminals) == 2 for one in move.links) - 1
+        limits = _TWO_PINS._replace(cost=_TWO_PINS.cost + _IN_COMPANY * company)
+    else:
+        limits = _TWO_ENDS if is_pair(strand) or not strand.net.named else _MORE_PINS
+    if not strand.net.named:
+        return limits
+    # Its name reads better than a wire that goes a long way round, above all one that goes alone.
+    fellows = sum(
+        (one.out, one.other_out) == (link.out, link.other_out) and one is not link for one in move.links
     )
+    direct = distance(link.spot, link.other_spot + move.offset)
+    most = direct + (_DETOUR + _IN_COMPANY * fellows if fellows else _DETOUR_ALONE)
+    return limits._replace(cost=min(limits.cost, most))
 
 
 def _closest(block: Canvas, candidates: list[Family]) -> Family | None:
@@ -150,7 +157,6 @@ def _join(block: Canvas, move: Move, budget: float) -> float | None:
     """What the wires cost; None as soon as that passes the budget."""
     block.absorb(move.cluster.canvas, move.offset)
     block.bundle = {link.strand for link in move.links}
-    company = _IN_COMPANY * (sum(len(link.strand.terminals) == 2 for link in move.links) - 1)
 
     def urgency(link: Link) -> tuple[int, ...]:
         """Of wires that jog the same way, the one on that side turns first."""
@@ -160,29 +166,19 @@ def _join(block: Canvas, move: Move, budget: float) -> float | None:
         bends = fewest_bends(end - link.spot, link.out, -link.other_out)
         return not is_pair(link.strand), bends, jog > 0, -place if jog > 0 else place
 
-    fellows = Counter((link.out, link.other_out) for link in move.links if is_pair(link.strand))
     total, missed = 0.0, 0.0
     # A few wires of a bus among labels read worse than labels alone.
     most_missed = 0.6 * sum(weight(link.strand) for link in move.links)
     for link in sorted(move.links, key=urgency):
         strand = link.strand
-        limits, before = _limits(strand), len(block.components(strand))
+        before = len(block.components(strand))
         # Once it is in one piece, a net needs room for one name at most.
         rooms = block.release(strand) if before == 2 else []
         if strand.net.named or len(block.ports[strand]) < len(strand.net.terminals):
             for room in [one for one in rooms if one.shape.cells][:1]:
                 block.keep(strand, room)
                 rooms.remove(room)
-        most = limits.cost + company * (limits is _TWO_PINS)
-        if strand.net.named and not any(one.piece.is_crystal for one in strand.terminals):
-            # Its name reads better than a wire that goes a long way round.
-            most = min(
-                most,
-                distance(link.spot, link.other_spot + move.offset)
-                + _DETOUR
-                + _IN_COMPANY * (fellows[link.out, link.other_out] - 1),
-            )
-        cost = connect(block, strand, limits._replace(cost=most))
+        cost = connect(block, strand, _limits(link, move))
         if len(block.components(strand)) == before:
             cost, missed = UNWIRED, missed + weight(strand)
             for room in rooms:

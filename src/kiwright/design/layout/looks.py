@@ -145,8 +145,16 @@ def small_looks(piece: Piece) -> list[Look]:
     looks = []
     is_series = not any(terminal.net.pole for terminal in piece.terminals)
     is_decoupling = piece.prefix == "C" and any(terminal.net.pole == SOUTH for terminal in piece.terminals)
+    # A part that hangs to a rail is never drawn upside down.
+    poles = {terminal.net.pole for terminal in piece.terminals}
     for turn, cost in _FOR_TWO_PINS if piece.tips < 3 else _FOR_MORE_PINS:
         plain = plain_look(piece, turn)
+        if (
+            len(poles) == 2
+            and any(port.out == -port.terminal.net.pole for port in plain.ports)
+            and piece.hangs
+        ):
+            continue
         stands = piece.tips == 2 and not any(is_level(port.out) for port in plain.ports)
         for caption in _small_captions(plain):
             total = (

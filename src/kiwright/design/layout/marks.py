@@ -53,7 +53,7 @@ def _label_shape(name: str, kind: str, facing: int) -> Shape:
     box = in_cells(label_box(name, ORIGIN, VECTORS[facing], kind))
     if kind != "label":
         return Shape.of([box])
-    end = max(box.width, box.height, 2) + 1
+    end = max(*map(abs, box), 2) + 1
     strips = {
         EAST: (1, -3, end, -1),
         WEST: (-end, -3, -1, -1),
@@ -164,8 +164,12 @@ def _mark(canvas: Canvas, strand: Strand, spots: list[int], is_whole: bool) -> N
                 cost += 3 * (net.kind == "power" and canvas.is_cramped(_name_halo(shape.boxes[-1]), way.spot))
                 best = (cost, way, facing) if not best or cost < best[0] else best
     if aside and (not best or best[0] > _ASIDE):
-        canvas.fill(mark_shape(net, aside[1]), aside[0])
-        canvas.marks.append(Mark(net, to_point(aside[0]), VECTORS[aside[1]]))
+        anchor, facing = aside
+        # A wire through its anchor would join its net, and one along its foot would seem to.
+        shape = mark_shape(net, facing)
+        canvas.add_wire(strand, [anchor])
+        canvas.fill(shape._replace(spots=shape.spots.union(_foot(net, 0, facing))), anchor)
+        canvas.marks.append(Mark(net, to_point(anchor), VECTORS[facing]))
         return
     is_walled_in = best is None
     if best is None:

@@ -8,9 +8,9 @@ from kiwright.design.layout.circuit import MarkKind
 from kiwright.design.layout.request import Circuit, OldPin, WantedNet, hidden_power_names
 from kiwright.design.rails import is_ground_name, is_supply_name
 from kiwright.design.sch.guard import Guard
-from kiwright.design.sch.kicad_nets import UNNAMED
 from kiwright.design.sch.sheet_writer import SheetWriter
 from kiwright.design.sch.wiring import Key, name_key, sheet_map
+from kiwright.model.nets import UNNAMED
 from kiwright.model.sheets import Sheet
 
 # These name a rail even where no power pin says so; VOUT or +IN may as well be a signal.

@@ -9,10 +9,9 @@ from typing import NamedTuple
 from kiwright.base.errors import Conflict, InvalidArgument, LimitExceeded
 from kiwright.base.text import shorten
 from kiwright.design.sch.fields import check_reference, field_name
-from kiwright.design.sch.kicad_nets import UNNAMED
 from kiwright.design.sch.sheet_writer import SheetWriter
 from kiwright.design.sch.wiring import Terminal, is_bus_name, sheet_map
-from kiwright.model.nets import choose_pin_numbers, split_pin
+from kiwright.model.nets import UNNAMED, choose_pin_numbers, split_pin
 from kiwright.model.sheets import Sheet
 from kiwright.model.symbol_definition import Definition, SymbolPin
 

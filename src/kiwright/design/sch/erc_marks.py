@@ -68,6 +68,8 @@ def remove_flag(editor: SheetEditor, island: Island, flag: Tag) -> None:
     editor.remove(
         island.nodes if stands_alone else [flag.node, *[stubs[0].node] * is_bare] if stubs else [flag.node]
     )
+    if is_bare and not stands_alone:
+        editor.settle([stubs[0].a, stubs[0].b])
 
 
 def drop_spare_flags(bench: Bench, net: Key) -> None:

@@ -7,10 +7,9 @@ from kiwright.base.errors import InvalidArgument, choose
 from kiwright.base.jsonio import Json, present
 from kiwright.design.layout.naming import pin_label, unique_name
 from kiwright.design.rails import is_ground_name, leaf_name
-from kiwright.design.sch.kicad_nets import UNNAMED
 from kiwright.design.templates.form import FORMAT
 from kiwright.design.templates.formulas import literal
-from kiwright.model.nets import Connections, Net
+from kiwright.model.nets import UNNAMED, Connections, Net
 from kiwright.model.schematic import Part
 from kiwright.model.symbol_definition import embedded_definitions
 

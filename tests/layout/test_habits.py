@@ -1,0 +1,39 @@
+"""What makes a drawing look right, read from the sheet that sch_build_circuit writes."""
+
+from kiwright.sexpr import parse
+from support.client import step
+from support.plots import overlaps
+from support.redrawing import wired
+
+
+def draw(lab, symbols, nets):
+    parts = [{"ref": ref, "symbol": symbol} for ref, symbol in symbols.items()]
+    circuit = step("sch_build_circuit", parts=parts, nets=nets, no_connect=[*symbols])
+    lab.connect().call("apply_plan", steps=[step("project_create", name="p"), circuit], verify=False)
+    project = lab.workspace / "p" / "p.kicad_pro"
+    sheet = parse(project.with_suffix(".kicad_sch").read_bytes())
+    places = {
+        one.child("property").atom(1): tuple(map(float, one.child("at").atoms))
+        for one in sheet.children("symbol")
+    }
+    return project, places
+
+
+def test_rows_rungs_and_flags(lab, judge):
+    symbols = {"U1": "74xx:74HC595", "U2": "Interface_CAN_LIN:MCP2551-I-SN", "R9": "Device:R"}
+    symbols["J1"] = "Connector_Generic:Conn_01x02"
+    nets = {"+5V": ["J1.1", "U1.16", "U2.VDD"], "GND": ["J1.2", "U1.8", "U2.VSS"]}
+    nets |= {"CANH": ["U2.CANH", "R9.1"], "CANL": ["U2.CANL", "R9.2"]}
+    for n in (1, 2, 3):
+        symbols |= {f"R{n}": "Device:R", f"D{n}": "Device:LED"}
+        nets |= {f"Q{n}": [f"U1.{n}", f"R{n}.1"], f"A{n}": [f"R{n}.2", f"D{n}.A"]}
+        nets["GND"].append(f"D{n}.K")
+    project, places = draw(lab, symbols, nets)
+    assert len({places[f"R{n}"][0] for n in (1, 2, 3)}) == 1 == len({places[f"D{n}"][1] for n in (1, 2, 3)})
+    assert places["R9"][2] % 180 == 0
+    flags = [at for ref, at in places.items() if ref.startswith("#FLG")]
+    assert len(flags) == 2 and all(
+        abs(x - places["J1"][0]) + abs(y - places["J1"][1]) < 25 for x, y, _ in flags
+    )
+    signals = {name: pins for name, pins in nets.items() if len(pins) == 2}
+    assert (wired(judge, project, signals), overlaps(judge, project)) == ([*signals], [])
