@@ -14,9 +14,9 @@ from support.redrawing import SHEETS, faults, prepare, wired
 
 # No choice in the layout was made with these in view.
 HELD_OUT = {
-    "video": "modul.kicad_sch",
-    "tinytapeout-demo": "rp2040.kicad_sch",
-    "RoyalBlue54L-Feather": "sch/Debugger.kicad_sch",
+    "RoyalBlue54L-Feather": "sch/nPM1300.kicad_sch",
+    "kit-dev-coldfire-xilinx_5213": "in_out_conn.kicad_sch",
+    "laser_driver": None,
 }
 REGULATOR = {
     "parts": [
@@ -41,13 +41,16 @@ def redrawn(judge, sheets, pictures):
             results[name] = {
                 "parts": len(arguments["parts"]),
                 "cpu_s": taken.cpu,
+                "wall_s": taken.wall,
                 "two_pin_nets": len(pairs),
                 "wired": len(wired(judge, project, pairs)),
                 "faults": faults(judge, project, arguments),
             }
             print(name, results[name], file=sys.stderr)
             if pictures:
-                Path(pictures, f"{name}.png").write_bytes(svg_to_png(plot(judge, project), pixels=2000))
+                Path(pictures, f"{name} {Path(sheets[name] or name).stem}.png").write_bytes(
+                    svg_to_png(plot(judge, project), pixels=2000)
+                )
     return results
 
 
@@ -92,7 +95,12 @@ def tasks():
             with timed() as taken:
                 erc = session.call("apply_plan", steps=[step("project_create", name=name), one])["erc"]
             findings = erc["errors"] + erc["warnings"]
-            results[name] = {"reply_tokens": tokens(session.text), "cpu_s": taken.cpu, "erc": findings}
+            results[name] = {
+                "reply_tokens": tokens(session.text),
+                "cpu_s": taken.cpu,
+                "wall_s": taken.wall,
+                "erc": findings,
+            }
     return results
 
 

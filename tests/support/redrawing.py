@@ -99,6 +99,9 @@ SHEETS = {
     "ch32v003-promicro": None,
     "rp2350-stamp": None,
     "glasgow": None,
+    "video": "modul.kicad_sch",
+    "tinytapeout-demo": "rp2040.kicad_sch",
+    "RoyalBlue54L-Feather": "sch/Debugger.kicad_sch",
 }
 
 

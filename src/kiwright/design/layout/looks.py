@@ -31,7 +31,7 @@ _LINE_PITCH, _HALF_LINE = 1.7, nm(1.27)
 _TEXT_MARGIN, _TEXT_GAP = nm(0.2), nm(0.3)
 _LONGEST_LEAD = 24
 # A chip with more signals than this has a bus.
-_WIDE = 10
+_WIDE = 8
 # In cells: nearer than this to another symbol or text, a part looks cramped.
 _MARGIN = 2
 _UPRIGHT, _LEFT, _HEAD_DOWN, _RIGHT, _MIRRORED, _FLIPPED, *_ = ORIENTATIONS

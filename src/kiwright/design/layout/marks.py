@@ -70,7 +70,7 @@ def _name_halo(name: Box) -> frozenset[int]:
 def _foot(net: Net, anchor: int, facing: int) -> range:
     """The spots along a plain label's text."""
     box = mark_shape(net, facing).boxes[0]
-    return run(anchor, facing, (max(box.width, box.height) + 1) // 2)
+    return run(anchor, facing, max(box.width, box.height) // 2 + 1)
 
 
 def _awkwardness(net: Net, facing: int, on_hub: bool) -> float:
@@ -165,10 +165,9 @@ def _mark(canvas: Canvas, strand: Strand, spots: list[int], is_whole: bool) -> N
                 best = (cost, way, facing) if not best or cost < best[0] else best
     if aside and (not best or best[0] > _ASIDE):
         anchor, facing = aside
-        # A wire through its anchor would join its net, and one along its foot would seem to.
-        shape = mark_shape(net, facing)
+        # No other wire may cross at its anchor, where it would be joined.
         canvas.add_wire(strand, [anchor])
-        canvas.fill(shape._replace(spots=shape.spots.union(_foot(net, 0, facing))), anchor)
+        canvas.fill(_aside_shape(net, facing), anchor)
         canvas.marks.append(Mark(net, to_point(anchor), VECTORS[facing]))
         return
     is_walled_in = best is None
@@ -190,15 +189,18 @@ def _mark(canvas: Canvas, strand: Strand, spots: list[int], is_whole: bool) -> N
     canvas.marks.append(Mark(net, to_point(anchor), VECTORS[facing]))
 
 
+def _aside_shape(net: Net, facing: int) -> Shape:
+    """With the line under its text, where another wire would seem to bear the name."""
+    return Shape.of([mark_shape(net, facing).boxes[0]._replace(bottom=1)])
+
+
 def _aside(canvas: Canvas, strand: Strand, spots: list[int]) -> tuple[int, int] | None:
     """A place on an upright wire from which a level label can stand out, and the way in which it runs."""
     links, places = canvas.links[strand], list[tuple[bool, bool, int, int, int]]()
     for spot in spots:
         if {spot + NORTH, spot + SOUTH} & links[spot] and canvas.is_clear(spot, strand):
             for facing in (EAST, WEST):
-                shape, foot = mark_shape(strand.net, facing), _foot(strand.net, spot, facing)
-                is_free = all(one not in canvas.level and one not in canvas.upright for one in foot)
-                if is_free and canvas.fits(shape, spot):
+                if canvas.fits(shape := _aside_shape(strand.net, facing), spot):
                     is_cramped = canvas.is_cramped(_name_halo(shape.boxes[0]), spot)
                     places.append((is_cramped, facing == WEST, len(places), spot, facing))
     return min(places)[-2:] if places else None
