@@ -23,10 +23,10 @@ def test_rows_rungs_and_flags(lab, judge):
     symbols = {"U1": "74xx:74HC595", "U2": "Interface_CAN_LIN:MCP2551-I-SN", "R9": "Device:R"}
     symbols["J1"] = "Connector_Generic:Conn_01x02"
     nets = {"+5V": ["J1.1", "U1.16", "U2.VDD"], "GND": ["J1.2", "U1.8", "U2.VSS"]}
-    nets |= {"CANH": ["U2.CANH", "R9.1"], "CANL": ["U2.CANL", "R9.2"]}
+    nets |= {"CANH": ["U2.7", "R9.1"], "CANL": ["U2.6", "R9.2"]}
     for n in (1, 2, 3):
         symbols |= {f"R{n}": "Device:R", f"D{n}": "Device:LED"}
-        nets |= {f"Q{n}": [f"U1.{n}", f"R{n}.1"], f"A{n}": [f"R{n}.2", f"D{n}.A"]}
+        nets |= {f"Q{n}": [f"U1.{n}", f"R{n}.1"], f"A{n}": [f"R{n}.2", f"D{n}.2"]}
         nets["GND"].append(f"D{n}.K")
     project, places = draw(lab, symbols, nets)
     assert len({places[f"R{n}"][0] for n in (1, 2, 3)}) == 1 == len({places[f"D{n}"][1] for n in (1, 2, 3)})

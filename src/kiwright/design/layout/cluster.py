@@ -239,6 +239,11 @@ class Cluster:
 
         found: list[Choice] = []
         goes_on = self._goes_on(strand)
+        # Between pins on one side, a part that faced back at them would have its wires loop round it.
+        out = canvas.ports[strand][0].out
+        is_one_side = goals and is_level(out) and all(canvas.ports[one][0].out == out for one in goals)
+        if is_one_side and piece.tips == 2:
+            by_arrival.pop(-out, None)
         usual = habit(canvas, piece, strand, bool(goals), self._awaited[strand] < 2)
         ended |= {*reached} if is_rung(canvas, piece, reached) else {strand} if usual.ends_the_way else set()
         # No place can save a look from this.
