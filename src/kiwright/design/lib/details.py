@@ -86,13 +86,17 @@ def pin_numbers(symbol: Definition) -> set[str]:
     return {number for pin in symbol.all_pins for number in pin.numbers if number}
 
 
+def needed_pads(symbol: Definition) -> set[str]:
+    """The numbers of the pins that can be connected."""
+    return {number for pin in symbol.all_pins if pin.type != "no_connect" for number in pin.numbers if number}
+
+
 def compare_pins(symbol: Definition, footprint: Footprint) -> Json:
     """A pin without a pad cannot be connected. A pad without a pin is only left open."""
     pads = {pad.number for pad in footprint.pads if pad.number and pad.type != "np_thru_hole"}
-    live = {number for pin in symbol.all_pins if pin.type != "no_connect" for number in pin.numbers}
     fits = footprint_filter(symbol)
     library, _, name = footprint.lib_id.partition(":")
-    return {"fits": not live - pads - {""}} | present(
+    return {"fits": needed_pads(symbol) <= pads} | present(
         pins_without_pad=_in_order(pin_numbers(symbol) - pads),
         pads_without_pin=_in_order(pads - pin_numbers(symbol)),
         outside_symbol_filters=bool(fits and not fits(Entry(library, name))),

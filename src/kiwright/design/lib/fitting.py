@@ -1,6 +1,6 @@
 """The footprints that a symbol can use."""
 
-from kiwright.design.lib.details import footprint_filter, pin_numbers
+from kiwright.design.lib.details import footprint_filter, needed_pads, pin_numbers
 from kiwright.design.lib.search import Catalogue, Found
 from kiwright.kicad.library_index import Entry
 from kiwright.model.symbol_definition import Definition
@@ -9,8 +9,7 @@ from kiwright.model.symbol_definition import Definition
 def fitting_footprints(catalogue: Catalogue, symbol: Definition, query: str) -> list[Entry]:
     """The symbol's default first, then those with no pad to spare."""
     allowed, default = footprint_filter(symbol), symbol.fields.get("Footprint")
-    pins = pin_numbers(symbol)
-    needed = {number for pin in symbol.all_pins if pin.type != "no_connect" for number in pin.numbers}
+    pins, needed = pin_numbers(symbol), needed_pads(symbol)
 
     def fits(entry: Entry) -> bool:
         # Without filters any footprint is allowed, so only one with the same count is likely.
