@@ -22,7 +22,7 @@ from support.client import step
 SMALL = "ecc83-pp"
 _PIN = re.compile(r"([A-Z]{1,2}[0-9]{1,3})(?:\.([0-9]+))?")
 _NEW_PARTS = ("sch_build_circuit", "pcb_add_footprint")
-_UNITS = {"pic_programmer": ["U2A", "U2B"], "vme-wren": ["IC33A", "IC33B"]}
+_UNITS = {"pic_programmer": ["U2A", "U2B"], "vme-wren": ["J15A", "J15B"]}
 # The parts of the coupon: each pad's net, place and size.
 _COUPON = {
     "XA1": [("OPEN_P", 5, 5, 1), ("OPEN_N", 5, 7, 1), ("SKEW_P", 5, 15, 1), ("SKEW_N", 5, 20, 1)],

@@ -97,7 +97,7 @@ def call_tool(opened, name, example, keeps_fills):
                 server.call(tool, **arguments)
                 costs.append(server.cost)
                 # What is slow every time is steady enough after one more.
-                if costs[1:] and server.cost.wall > 200:
+                if costs[1:] and server.cost.wall > 3000:
                     break
         except (Refused, Stopped) as error:
             print(f"  {name}: {str(error)[:300]}")

@@ -28,10 +28,15 @@ _PLAIN_SEGMENT = re.compile(
 )
 _PLAIN_NET = re.compile(rb'\(net (?:(\d+)|"([^"\\]+)")\)')
 _PLAIN_ID = re.compile(rb'\(uuid "([\w-]+)"\)')
+_FOOTPRINT_ID = re.compile(rb'\(footprint "[^"\\]*"\s+\(layer "[FB]\.Cu"\)\s+' + _PLAIN_ID.pattern)
 
 
 def _from_bytes(held: Node, pattern: re.Pattern[bytes]) -> re.Match[bytes] | None:
     return pattern.search(held.to_bytes()) if held.head in WIRING and held.origin else None
+
+
+def _leading_id(held: Node) -> re.Match[bytes] | None:
+    return _FOOTPRINT_ID.match(held.to_bytes()) if held.head == "footprint" and held.origin else None
 
 
 class Track(Item):
@@ -257,7 +262,7 @@ class Board:
         def index(items: Iterable[Item]) -> dict[str, list[Node]]:
             by_id: dict[str, list[Node]] = {}
             for item in items:
-                plain = _from_bytes(item.node, _PLAIN_ID)
+                plain = _from_bytes(item.node, _PLAIN_ID) or _leading_id(item.node)
                 by_id.setdefault((plain[1].decode() if plain else item.id).lower(), []).append(item.node)
             return by_id
 
