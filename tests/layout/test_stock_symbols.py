@@ -1,5 +1,6 @@
 """Symbols drawn at random from KiCad's libraries: derived, multi-unit, with stacked and hidden pins."""
 
+import gc
 import random
 import re
 from functools import cache
@@ -75,4 +76,9 @@ def test_kicad_finds_exactly_the_pins_asked_for(lab, judge):
 @pytest.mark.slow
 @pytest.mark.parametrize("start", range(0, 1000, 25))
 def test_a_thousand_symbols(lab, judge, start):
-    check_batch(lab, judge, sample(judge, 1000, seed=1)[start : start + 25])
+    # Else the collector walks the parsed libraries of all earlier batches, again and again.
+    gc.disable()
+    try:
+        check_batch(lab, judge, sample(judge, 1000, seed=1)[start : start + 25])
+    finally:
+        gc.enable()

@@ -21,6 +21,8 @@ VECTORS = {EAST: Point(1, 0), NORTH: Point(0, -1), WEST: Point(-1, 0), SOUTH: Po
 SIDEWAYS = {EAST: (NORTH, SOUTH), WEST: (NORTH, SOUTH), NORTH: (EAST, WEST), SOUTH: (EAST, WEST)}
 # What a line's width may reach into a neighbouring cell.
 _SLACK = nm(0.15)
+# In cells: a larger shape, as of a chip, takes too much memory to be kept.
+_SMALL = 400
 
 
 def spot_at(x: int, y: int) -> int:
@@ -111,7 +113,9 @@ class Shape(NamedTuple):
     @classmethod
     def of(cls, boxes: Iterable[Box]) -> "Shape":
         """From boxes in cells."""
-        return _shape(tuple(boxes))
+        boxes = tuple(boxes)
+        is_small = sum(box.width * box.height for box in boxes) <= _SMALL
+        return (_shape if is_small else _shape.__wrapped__)(boxes)
 
     def halo(self, margin: int) -> frozenset[int]:
         """Enough of the cells just around it to tell whether anything stands too close."""
@@ -142,7 +146,7 @@ def _halo(boxes: tuple[Box, ...], margin: int) -> frozenset[int]:
             cells.update(range(y * ROW + left, y * ROW + right))
         for x in (left, right - 1):
             cells.update(range(top * ROW + x, bottom * ROW + x, ROW))
-    return frozenset(cells - _shape(boxes).cells)
+    return frozenset(cells - Shape.of(boxes).cells)
 
 
 NOTHING = Shape.of(())
