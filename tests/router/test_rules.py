@@ -87,6 +87,23 @@ def test_a_width_or_a_rule_keeps_a_supply_narrow(lab, judge):
 
 
 @pytest.mark.slow
+def test_a_supply_is_narrowed_again_beside_a_pad_that_lacks_spokes(lab, judge):
+    rail = [
+        point("P1", 3, 5, "VCC"),
+        point("P2", 27, 5, "VCC"),
+        point("P3", 3, 17, "+5V"),
+        point("P4", 27, 17, "+5V"),
+    ]
+    project = make_board(lab, judge, [*rail, point("G1", 15, 6.3, "GND")], SIZE)
+    project.with_suffix(".kicad_dru").write_text("(version 1) (rule many (constraint min_resolved_spokes 9))")
+    lab.connect().call(
+        "kicad_invoke", steps=[step("pcb_add_zone", net="GND", layers="F.Cu"), step("pcb_route")]
+    )
+    copper = judge.on_board(project, COPPER)
+    assert 0.2 in sizes(copper, "VCC") and sizes(copper, "+5V") == {0.5}
+
+
+@pytest.mark.slow
 def test_only_nets_that_an_opening_bares_already_may_enter_it(lab, judge):
     opening = f'(gr_rect (start 13 -1) (end 17 21) (fill yes) (layer "F.Mask") (uuid "{uuid.UUID(int=1)}"))'
     parts = [*PARTS[:2], point("C1", 15, 2, "C"), point("C2", 25, 2, "C"), point("D1", 15, 18, "D")]

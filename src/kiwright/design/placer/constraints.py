@@ -128,6 +128,7 @@ class Request:
         self.wishes = [Wish() for _ in self.footprints]
         self.bonds: list[Bond] = []
         self.to_lock: set[int] = set()
+        # The constraints that name each group.
         self._groups: dict[str, list[int]] = {}
         box, parts = board.box, list(enumerate(self.footprints))
         self.unplaced = {i for i, one in parts if box and _is_off(one, box)}
@@ -143,9 +144,8 @@ class Request:
                 self.held.update(some)
         for number, some in enumerate(named):
             self._read(number, some)
-        for number, constraint in enumerate(constraints):
-            if constraint.group is not None:
-                self._gather(number, self._groups[constraint.group])
+        for numbers in self._groups.values():
+            self._gather({number: named[number] for number in numbers})
         # Those to place whatever the constraints say.
         self.wanted = self.unplaced if refs is None else set(self.find(refs))
         self.passed_over = self.wanted & self.held
@@ -206,7 +206,7 @@ class Request:
         if constraint.near is not None:
             self._near(number, parts, *self._target(constraint.near))
         if constraint.group is not None:
-            self._groups.setdefault(constraint.group, []).extend(parts)
+            self._groups.setdefault(constraint.group, []).append(number)
         if constraint.align:
             self._align(number, parts)
         if constraint.apart and constraint.distance:
@@ -293,14 +293,16 @@ class Request:
             if self.footprints[a].lib_id == self.footprints[b].lib_id:
                 self.bonds.append(Bond(SAME_TURN, *ends, 0, _INSISTENCE))
 
-    def _gather(self, number: int, members: list[int]) -> None:
+    def _gather(self, named: dict[int, list[int]]) -> None:
+        """The parts of one group, by the constraint that names them."""
+        members = list(dict.fromkeys(part for parts in named.values() for part in parts))
         leader = max(members, key=lambda part: len(self.footprints[part].pads))
         company = [terminal for member in members for terminal in self._pads(member)]
-        for part in self.find(self.constraints[number].ref):
-            if part != leader:
-                self.wishes[part].company = self.wishes[part].company or company
-                self.bonds.append(Bond(NEAR, [(part, ORIGIN)], [(leader, ORIGIN)], 0, _PULL))
-                self.wishes[part].host = leader if self.wishes[part].host < 0 else self.wishes[part].host
-        if (within := self.constraints[number].within) and not self.constraints[number].near:
-            origins = [(part, ORIGIN) for part in dict.fromkeys(members)]
-            self.bonds.append(Bond(TOGETHER, origins, origins, within / NM_PER_MM - _MARGIN, 0, number))
+        for part in (part for part in members if part != leader):
+            wish = self.wishes[part]
+            wish.host, wish.company = leader if wish.host < 0 else wish.host, wish.company or company
+            self.bonds.append(Bond(NEAR, [(part, ORIGIN)], [(leader, ORIGIN)], 0, _PULL))
+        origins = [(part, ORIGIN) for part in members]
+        for number in named:
+            if (within := self.constraints[number].within) and not self.constraints[number].near:
+                self.bonds.append(Bond(TOGETHER, origins, origins, within / NM_PER_MM - _MARGIN, 0, number))

@@ -16,6 +16,7 @@ from kiwright.design.copper.rules import Rules
 from kiwright.design.pcb.footprints import is_hidden, set_hidden
 from kiwright.design.pcb.outline import find_outline
 from kiwright.design.placer.bodies import courtyards, drawn_box
+from kiwright.design.placer.boxes import OUTWARDS, Shapes, around, distances, overlap
 from kiwright.design.placer.tables import Table
 from kiwright.design.sch.stroke_font import ink_box
 from kiwright.geometry.plane import Point
@@ -38,7 +39,6 @@ _UNDER_PART = 20
 _MISTAKEN = nm(0.5)
 _COST = 8
 _ROUNDS = 4
-_OUTWARDS = np.array([-1, -1, 1, 1])
 _NONE_SHOWN = "None of these parts is on the board with a reference that shows on the silkscreen"
 
 
@@ -89,29 +89,6 @@ class _Spots(NamedTuple):
     boxes: Table
     # Rows of x, y, angle and scale.
     poses: Table
-
-
-class _Shapes:
-    """Meets thousands of rectangles at once. Most shapes are rectangles too, and need no exact test."""
-
-    def __init__(self, areas: Sequence[BaseGeometry]) -> None:
-        self.tree = shapely.STRtree(areas)
-        self.bounds = shapely.bounds(self.tree.geometries).reshape(-1, 4)
-        self._is_box = shapely.area(self.tree.geometries) > 0.9 * np.ptp(
-            self.bounds.reshape(-1, 2, 2), 1
-        ).prod(1)
-
-    def near(self, boxes: Table, margin: float = 0) -> Table:
-        return self.tree.query(shapely.box(*_around(boxes) + margin * _OUTWARDS))
-
-    def meet(self, boxes: Table, among: Table) -> Table:
-        """Which of the boxes meet any of these shapes."""
-        overlaps = _overlap(boxes, self.bounds[among])
-        met = np.asarray(overlaps[:, self._is_box[among]].any(axis=1))
-        box, shape = np.nonzero(overlaps & ~met[:, None])
-        areas = self.tree.geometries[among[shape]]
-        met[box[shapely.intersects(shapely.box(*boxes[box, :4].T), areas)]] = True
-        return met
 
 
 def tidy_references(
@@ -170,7 +147,7 @@ class _Face:
             if footprint.side[0].upper() == side and footprint.pads:
                 bodies.append((footprint.node, _body(footprint)))
         self._owners = np.array([id(owner) for owner, _ in bodies])
-        self._bodies, self._marks = _Shapes([area for _, area in bodies]), _Shapes(marks)
+        self._bodies, self._marks = Shapes([area for _, area in bodies]), Shapes(marks)
 
     def _least_scale(self, label: _Label) -> float:
         """At which it still meets the project's minimum height and thickness."""
@@ -196,7 +173,7 @@ class _Face:
             over = self._owners[self._bodies.tree.query(areas[index], "intersects")]
             is_covered = (over != id(label.footprint.node)).any()
             stays[index] &= not (is_hidden(label.text) or is_covered or stays[earlier].any())
-        self._marks = _Shapes([*self._marks.tree.geometries, *areas[stays]])
+        self._marks = Shapes([*self._marks.tree.geometries, *areas[stays]])
         return [label for label, kept in zip(labels, stays, strict=True) if not kept]
 
     def spots(self, label: _Label) -> _Spots:
@@ -209,9 +186,9 @@ class _Face:
             ~(is_beside & bodies.meet(table, np.setdiff1d(near, others))) & ~bodies.meet(table, others)
         ]
         table = table[~self._marks.meet(table, self._marks.near(table))] if len(table) else table
-        if self._outline and len(table) and not self._outline.contains(shapely.box(*_around(table))):
+        if self._outline and len(table) and not self._outline.contains(shapely.box(*around(table))):
             table = table[shapely.contains(self._outline, shapely.box(*table[:, :4].T))]
-        gaps = _gaps(table, np.vstack([body.bounds, bodies.bounds[others]]))
+        gaps = distances(table, np.vstack([body.bounds, bodies.bounds[others]]))
         table[(gaps[:, 1:] < gaps[:, :1] + _MISTAKEN).any(axis=1), _COST] += 1.2
         table = table[np.argsort(table[:, _COST], kind="stable")]
         return _Spots(table[:, :4], table[:, 4:_COST])
@@ -224,7 +201,7 @@ class _Face:
         least = min(max(self._least_scale(label), _SMALLEST / height), 1.0)
         rows, (gaps, shifts) = [], (grid.ravel() for grid in np.meshgrid(_GAPS, _SHIFTS))
         for scale, angle in product({1.0, max(least, min(1.0, nm(1) / height)), least}, (0, 90)):
-            ink = label.box(scale) + (self._clearance + _AIR) * _OUTWARDS
+            ink = label.box(scale) + (self._clearance + _AIR) * OUTWARDS
             ink = ink[[1, 2, 3, 0]] * [1, -1, 1, -1] if angle else ink
             ink = -ink[[2, 3, 0, 1]] if angle and self._is_mirrored else ink
             reach, lean = (ink[2:] - ink[:2]) / 2, (ink[2:] + ink[:2]) / 2
@@ -273,30 +250,14 @@ def _choose(spots: list[_Spots]) -> list[int | None]:
         taken = np.full((len(spots), 4), np.nan)
         for index in (index for index in order if len(spots[index].boxes)):
             boxes = spots[index].boxes
-            near = taken[_overlap(_around(boxes)[None], taken)[0]]
-            if len(free := np.flatnonzero(~_overlap(boxes, near).any(axis=1))):
+            near = taken[overlap(around(boxes)[None], taken)[0]]
+            if len(free := np.flatnonzero(~overlap(boxes, near).any(axis=1))):
                 chosen[index], taken[index] = int(free[0]), boxes[free[0]]
         best = min(best, chosen, key=lambda one: one.count(None))
         if None not in best:
             break
         order.sort(key=lambda index: chosen[index] is not None)
     return best
-
-
-def _overlap(some: Table, others: Table) -> Table:
-    """Here and below, a row may go on after its box."""
-    left, top, right, bottom = some.T[:4, :, None]
-    across = (left < others[:, 2]) & (right > others[:, 0])
-    return np.asarray(across & (top < others[:, 3]) & (bottom > others[:, 1]))
-
-
-def _gaps(some: Table, others: Table) -> Table:
-    apart = np.maximum(some[:, None, :2] - others[:, 2:], others[:, :2] - some[:, None, 2:4])
-    return np.asarray(np.linalg.norm(np.maximum(apart, 0), axis=2))
-
-
-def _around(boxes: Table) -> Table:
-    return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:4].max(axis=0)])
 
 
 def _write(label: _Label, pose: Table, thinnest: int) -> None:
