@@ -67,8 +67,12 @@ class Opened:
         for file in lab.workspace.rglob("*"):
             # As files that were saved a while ago, which the server trusts by their times.
             os.utime(file, (time.time() - 60,) * 2)
+        # The CPU milliseconds of the two calls that open it.
+        self.paid = {}
         for tool in ("project_summary", "sch_get_nets"):
+            start = time.process_time()
             answer(self.host, tool, {}, Caller("opening"))
+            self.paid[tool] = 1000 * (time.process_time() - start)
         # SQLite's connections must not cross a fork.
         for project in self.host.workspace.projects().values():
             self.host.history(project).database.close()

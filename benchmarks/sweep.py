@@ -2,8 +2,9 @@
 
 Each tool is called in a server of its own, so that no figure depends on what ran before. Every server is
 a fork of one process, which has imported kiwright and answered project_summary and sch_get_nets on the
-design. So a first call pays for all else that it parses, on each design alike. A warm read is the better
-of two more calls. Only KiCad's results are shared, by the cache on disk, and KiCad's time is kept apart.
+design; their rows include that. So a first call pays for all else that it parses, on each design alike.
+A warm read is the better of two more calls. Only KiCad's results are shared, by the cache on disk, and
+KiCad's time is kept apart.
 
 Growth is that of kiwright's own CPU time: from `typical` to `tenfold` for every tool, and from `large` to
 `huge` for the board's tools. On `huge`, KiCad really refills for pcb_fill_zones alone, which splices
@@ -103,6 +104,7 @@ def call_tool(opened, name, example, keeps_fills):
             print(f"  {name}: {str(error)[:300]}")
             return error.error["error_kind"] if isinstance(error, Refused) else "stopped"
         first, warm = costs[0], min(costs[1:], default=None)
+        first = first._replace(own=first.own + opened.paid.get(name, 0))
         again = (round(warm.own + warm.kicad, 1), round(warm.wall, 1)) if warm else (None, None)
         return Row(*map(round, first), *again, token_counter()(server.text), server.megabytes)
 
