@@ -28,7 +28,6 @@ steps:
       nets: {TXD: [J4.1], RXD: [J4.2], GND: [J4.3]}
 
   - {tool: pcb_sync_from_schematic}
-  - {tool: rules_set_net_class, args: {name: Power, nets: [+5V, +3V3, GND], track_width: 0.3}}
   - {tool: pcb_set_outline, args: {width: 54, height: 36, corner_radius: 2}}
   - tool: pcb_place
     args:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 import shapely
 
@@ -30,7 +31,7 @@ class Network:
             if one is not other:
                 self.touching[one][other] = self.touching[other][one] = None
 
-    @property
+    @cached_property
     def pads(self) -> list[Pad]:
         return [item for item in self.items.values() if isinstance(item, Pad)]
 

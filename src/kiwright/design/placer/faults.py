@@ -6,8 +6,8 @@ from typing import NamedTuple
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from kiwright.base.units import nm
 from kiwright.design.copper import shapes
+from kiwright.design.copper.reach import largest_clearance
 from kiwright.design.copper.rules import Rules
 from kiwright.design.pcb.outline import find_outline
 from kiwright.design.placer.bodies import SLACK, courtyards
@@ -16,7 +16,6 @@ from kiwright.model.project import Design
 from kiwright.sexpr import Node
 
 # No clearance between pads is sought beyond this.
-_REACH = nm(3)
 
 
 class Fault(NamedTuple):
@@ -68,7 +67,8 @@ def _kept_out(footprint: Footprint, keep_out: shapes.KeepOut, among: Collection[
 def _of_pads(design: Design, among: Collection[Node]) -> Iterator[Fault]:
     board, rules = design.board, Rules(design)
     pieces, outline = shapes.copper_pieces(board), find_outline(board)
-    tree = shapely.STRtree([piece.shape.core for piece in pieces])
+    tree = shapely.STRtree([_surroundings(piece, 0) for piece in pieces])
+    reach = max(largest_clearance(design), rules.net_class("").clearance)
     keep_outs = [one for one in shapes.keep_outs(board) if "pads" in one.forbids]
     for piece in pieces:
         if not isinstance(piece.item, Pad) or piece.item.node.parent not in among:
@@ -79,7 +79,7 @@ def _of_pads(design: Design, among: Collection[Node]) -> Iterator[Fault]:
         for keep_out in keep_outs:
             if layers.intersection(keep_out.layers) and piece.shape.gap(shapes.Shape(keep_out.area)) < 0:
                 yield from _kept_out(footprint, keep_out, among)
-        for index in sorted(tree.query(piece.shape.core, "dwithin", _REACH + piece.shape.radius).tolist()):
+        for index in sorted(tree.query(_surroundings(piece, reach)).tolist()):
             other = pieces[index]
             owner, shared = other.item.node.parent, sorted(layers.intersection(other.layers))
             is_joined = piece.subject.net and piece.subject.net == other.subject.net
@@ -100,6 +100,12 @@ def _of_pads(design: Design, among: Collection[Node]) -> Iterator[Fault]:
                 )
                 owners = (footprint.node, owner) if owner.parent else (footprint.node,)
                 yield Fault("clearance", owners, f"a pad of {footprint.ref} is too close to {what}")
+
+
+def _surroundings(piece: shapes.Piece, reach: float) -> BaseGeometry:
+    left, top, right, bottom = piece.shape.core.bounds
+    reach += piece.shape.radius + piece.subject.clearance
+    return shapely.box(left - reach, top - reach, right + reach, bottom + reach)
 
 
 def _at_edge(

@@ -1,12 +1,11 @@
 """Running a Freerouting that the operator has installed."""
 
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
 from kiwright.base.errors import CheckFailedToRun, InvalidSettings
-from kiwright.base.process import run_program
+from kiwright.base.process import find_program, run_program
 
 _REMEDY = "The operator sets KICAD_MCP_FREEROUTING to Freerouting's .jar or program. pcb_route needs neither."
 
@@ -35,7 +34,7 @@ def _launcher(program: Path) -> list[str]:
     if program.suffix.lower() != ".jar":
         return [str(program)]
     home = os.environ.get("JAVA_HOME")
-    java = (home and shutil.which("java", path=Path(home, "bin"))) or shutil.which("java")
+    java = (home and find_program("java", Path(home, "bin"))) or find_program("java")
     if not java:
         raise InvalidSettings(
             "Freerouting's .jar needs Java, which was not found.", "Install it, or set JAVA_HOME."
