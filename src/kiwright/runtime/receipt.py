@@ -17,8 +17,8 @@ _MANY_KINDS = 10
 
 def of_change(old: Design, new: Design, files: Iterable[str] | None = None) -> Json:
     differences = diff_designs(old, new, files)
-    if not old.files():
-        # All of a new project is new, so its files and wires are no news.
+    if not old.files() and all(_is_usual_file(one) for one in differences if one.kind == "file"):
+        # All of a new project is new, so its wires and the files that every project has are no news.
         content = [one for one in differences if one.kind != "file" and one.kind not in _INCIDENTAL]
         return {"revision": new.revision, "diff": _summarize(content or differences)[0]}
     summary, abridged = _summarize(differences)
@@ -52,6 +52,10 @@ def _summarize(differences: list[Difference]) -> tuple[Json, bool]:
     if len(changed) > _CHANGES_SHOWN:
         summary["more_changed"] = dict(Counter(one.kind for one in changed[_CHANGES_SHOWN:]))
     return summary, abridged or len(changed) > _CHANGES_SHOWN
+
+
+def _is_usual_file(change: Difference) -> bool:
+    return change.change == "added" and change.item.endswith((".kicad_pro", ".kicad_sch", ".kicad_pcb"))
 
 
 def _is_fill(change: Difference) -> bool:
