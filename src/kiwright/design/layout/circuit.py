@@ -154,6 +154,20 @@ class Piece:
             return self.tips > 4
         return self.tips > 3 or (self.tips > 1 and (self.is_connector or self.prefix in ("U", "IC")))
 
+    @cached_property
+    def is_stage(self) -> bool:
+        """Whether it is a transistor, an amplifier or a gate: a signal passes through from left to right."""
+        signals = [one for one in self.terminals if not one.net.pole]
+        amplifies = len(signals) <= 3 and any("output" in one.types for one in signals)
+        return self.tips > 1 and not self.is_connector and (amplifies or self.prefix == "Q")
+
+    @cached_property
+    def is_control(self) -> bool:
+        """Whether it is a potentiometer amid other small parts, as in a tone control."""
+        nets = {one.net for one in self.terminals}
+        is_direct = any(net.pole or any(one.piece.is_hub for one in net.terminals) for net in nets)
+        return self.prefix in ("RV", "VR", "POT") and self.tips == len(nets) == 3 and not is_direct
+
     @property
     def hangs(self) -> bool:
         """Whether it is a two-pin part with a pin on a rail."""

@@ -109,6 +109,16 @@ class Cluster:
             return False
         return strand.net.named or len(strand.terminals) < len(strand.net.terminals) or self._goes_on(strand)
 
+    def _needs_room(self, port: Port) -> bool:
+        """Whether its mark's room is kept while the other pins of its piece are wired."""
+        strand, piece = port.terminal.strand, port.terminal.piece
+        if strand.net.kind != "label":
+            return False
+        if piece.is_stage and sum(one.strand is strand for one in piece.terminals) > 1:
+            # A follower's loop closes tightly, and then has room for the name.
+            return False
+        return (piece.is_hub or self.canvas.ports[strand][0] == port) and self._bears_name(port)
+
     def _open(self, ports: list[Port], limits: Limits) -> None:
         """Take up the ports of a piece that has just been drawn."""
         canvas = self.canvas
@@ -117,10 +127,8 @@ class Cluster:
         for strand in (one for one in strands if one.net.pole and ports[0].terminal.piece.is_hub):
             comb(canvas, strand, [port for port in ports if port.terminal.strand is strand], 2)
         for port in ports:
-            strand = port.terminal.strand
             if port.spot in canvas.open:
-                is_first = canvas.ports[strand][0] == port or port.terminal.piece.is_hub
-                keep_room(canvas, port, is_first and strand.net.kind == "label" and self._bears_name(port))
+                keep_room(canvas, port, self._needs_room(port))
         for strand in strands:
             if len(canvas.components(strand)) > 1:
                 rooms = canvas.release(strand) if strand.net.kind != "label" else []

@@ -36,7 +36,7 @@ def lay_out(sections: list[Section], taken: list[Box], page: Box) -> Layout:
     """Nothing is drawn in or near the boxes that are `taken`."""
     drawn = [block for section in sections for block in _drawn(*section)]
     order = {piece: index for index, piece in enumerate(one for some, _ in sections for one in some)}
-    moves, paper, page = arrange([block.bounds for block in drawn], taken, page)
+    moves, paper, page = arrange(drawn, taken, page)
     whole = Drawing()
     for block, move in zip(drawn, moves, strict=True):
         block.draw(whole, move)

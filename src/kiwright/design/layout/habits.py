@@ -1,6 +1,6 @@
 """What an engineer does with a small part without thinking: which way it faces, and where it stands."""
 
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas, Port
@@ -42,10 +42,23 @@ def habit(canvas: Canvas, piece: Piece, strand: Strand, is_bridge: bool, is_last
         hangs = _reaches_rail(piece, strand)
         is_in_line = ends_the_way = hangs and hanging_pole(piece, strand) != -port.out
         # What leaves a transistor's collector goes on to the right.
-        outward = outward or int(not hangs)
+        outward = -1 if _leads_upstream(piece, port) else outward or int(not hangs)
     lead = 8 if strand.net.pole and piece.carries_power else 4 if ends_the_way and not is_last else 2
     return Habit(
         port, outward * (not is_bridge), is_in_line and piece.tips == 2 and not is_bridge, lead, ends_the_way
+    )
+
+
+def _leads_upstream(piece: Piece, port: Port) -> bool:
+    """Whether it leads from a transistor to an output, or back to the stage that drives the transistor."""
+    stage = port.terminal.piece
+    beyond = (far for far in piece.strands if far is not port.terminal.strand and not far.net.pole)
+    return stage.prefix == "Q" and any(
+        "output" in pin.types and (pin is one or pin.strand in stage.strands)
+        for far in beyond
+        for one in far.terminals
+        if one.piece.is_stage
+        for pin in one.piece.terminals
     )
 
 
@@ -78,6 +91,10 @@ def head_looks(head: Piece, upside_down: bool = False) -> list[Look]:
     if head.is_hub:
         return [plain_look(head, turn) for turn in hub_turns(head, upside_down)]
     best, *others = sorted(small_looks(head), key=_cost_alone)
+    if head.is_control:
+        # Its track lies along the signal's way, either way round.
+        lying = (one for one in (best, *others) if sum(map(is_level, _sides(one))) == 2)
+        return [next(group) for _, group in groupby(sorted(lying, key=_sides), _sides)] or [best]
     if head.tips > 2 and not head.is_crystal:
         # It may also face the other way.
         turned = (

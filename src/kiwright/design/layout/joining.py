@@ -62,7 +62,8 @@ def _best_joining(block: Canvas, family: Family) -> tuple[Canvas, Cluster] | Non
     """The most promising places are tried out, wires and all."""
     looks = head_looks(family.head, _runs_upwards(block, family.head))
     # A chip or a transistor keeps its inputs on the left unless much is gained.
-    reluctance = 0 if family.head.is_connector or family.head.is_crystal else _MIRRORED
+    is_two_way = family.head.is_connector or family.head.is_crystal or family.head.is_control
+    reluctance = 0 if is_two_way else _MIRRORED
     found = [
         move._replace(penalty=move.penalty + reluctance * (look is not looks[0]))
         for look in _facing_the_block(block, looks)
@@ -118,7 +119,7 @@ def _runs_upwards(block: Canvas, piece: Piece) -> bool:
 def _limits(link: Link, move: Move) -> Limits:
     strand = link.strand
     if any(one.piece.is_crystal for one in strand.terminals):
-        return _TWO_PINS
+        return _TWO_ENDS if strand.net.named else _TWO_PINS
     if len(strand.terminals) == 2:
         company = sum(len(one.strand.terminals) == 2 for one in move.links) - 1
         limits = _TWO_PINS._replace(cost=_TWO_PINS.cost + _IN_COMPANY * company)
@@ -157,6 +158,9 @@ def _join(block: Canvas, move: Move, budget: float) -> float | None:
     """What the wires cost; None as soon as that passes the budget."""
     block.absorb(move.cluster.canvas, move.offset)
     block.bundle = {link.strand for link in move.links}
+    for strand in (link.strand for link in move.labelled):
+        if len(block.ports[strand]) == len(strand.terminals):
+            settle(block, strand)
 
     def urgency(link: Link) -> tuple[int, ...]:
         """Of wires that jog the same way, the one on that side turns first."""
@@ -169,6 +173,7 @@ def _join(block: Canvas, move: Move, budget: float) -> float | None:
     total, missed = 0.0, 0.0
     # A few wires of a bus among labels read worse than labels alone.
     most_missed = 0.6 * sum(weight(link.strand) for link in move.links)
+    most_missed *= not move.cluster.look.piece.is_crystal
     for link in sorted(move.links, key=urgency):
         strand = link.strand
         before = len(block.components(strand))

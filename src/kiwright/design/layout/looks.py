@@ -145,6 +145,7 @@ def small_looks(piece: Piece) -> list[Look]:
     looks = []
     is_series = not any(terminal.net.pole for terminal in piece.terminals)
     is_decoupling = piece.prefix == "C" and any(terminal.net.pole == SOUTH for terminal in piece.terminals)
+    is_in_string = _is_in_diode_string(piece)
     # A part that hangs to a rail is never drawn upside down.
     poles = {terminal.net.pole for terminal in piece.terminals}
     for turn, cost in _FOR_TWO_PINS if piece.tips < 3 else _FOR_MORE_PINS:
@@ -156,9 +157,12 @@ def small_looks(piece: Piece) -> list[Look]:
         ):
             continue
         stands = piece.tips == 2 and not any(is_level(port.out) for port in plain.ports)
+        # The current in a string of diodes runs down the page.
+        is_astray = is_in_string and not any(port.out == NORTH and port.terminal.pin.name == "A" for port in plain.ports)
         for caption in _small_captions(plain):
             total = (
                 cost
+                + 20 * is_astray
                 + caption.cost
                 + (3 * is_series + 14 * piece.carries_power if stands else 16 * is_decoupling)
             )
@@ -166,6 +170,11 @@ def small_looks(piece: Piece) -> list[Look]:
             looks.append(_with_ports(dressed._replace(is_slim=caption.is_slim)))
     piece.looks = sorted(looks, key=lambda look: look.cost)
     return piece.looks
+
+
+def _is_in_diode_string(piece: Piece) -> bool:
+    pairs = (one.net.terminals for one in piece.terminals if len(one.net.terminals) == 2)
+    return piece.tips == 2 and any({one.pin.name for one in pair} == {"A", "K"} for pair in pairs)
 
 
 def _small_captions(look: Look) -> Iterator[Caption]:

@@ -41,7 +41,9 @@ def mark_shape(net: Net, facing: int) -> Shape:
         if net.symbol_boxes:
             symbol, name = net.symbol_boxes(VECTORS[facing])
             wider = name._replace(left=name.left - _NAME_GAP, right=name.right + _NAME_GAP)
-            boxes = [symbol, wider if is_level(facing) else wider.grown(_NAME_GAP // 2)]
+            # Beside a row of pins there is no room below it, and two names must not touch.
+            taller = wider._replace(top=name.top - _NAME_GAP)
+            boxes = [symbol, taller if is_level(facing) else wider.grown(_NAME_GAP // 2)]
             net.rooms[facing] = Shape.of(map(in_cells, boxes))
         else:
             net.rooms[facing] = _label_shape(net.name, net.kind, facing)

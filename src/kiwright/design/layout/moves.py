@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ from kiwright.design.layout.partition import far_ends
 from kiwright.design.layout.routing import estimate
 from kiwright.design.sch.extents import union
 
-UNWIRED, _BACKWARDS = 220, 45
+UNWIRED, _BACKWARDS, _UPSTREAM, _AGAINST_THE_CURRENT = 220, 45, 60, 60
 # In cells, as is the rest. Between two wires side by side.
 _TRACK = 4
 # What a port that waits for its wire needs in front of it.
@@ -35,6 +36,9 @@ _WAY_OUT = 140
 _WIDEST, _TALLEST = 860, 540
 _NUDGES = (-96, -64, -40, -24, -16, -8, 8, 16, 24, 40, 64, 96)
 _ALIGNMENTS, _FEW = 8, 3
+# A wire that passes this far behind its own pin goes round the symbol, which matters if that has many pins.
+_BEHIND, _SMALL_CHIP = 12, 5
+_CROSSINGS_EACH = 2
 
 
 class Link(NamedTuple):
@@ -45,6 +49,21 @@ class Link(NamedTuple):
     out: int
     other_spot: int
     other_out: int
+    # For each end: whether it is a pin of a chip or a connector. Neither is, for a net with no name to show.
+    on_chips: tuple[bool, bool]
+
+    def turns_back(self, offset: int) -> bool:
+        """Whether it leaves a transistor upwards to end below it, or the reverse."""
+        below = coordinates(self.other_spot + offset - self.spot)[1]
+        is_back = (
+            self.out == (NORTH if below > 0 else SOUTH) or self.other_out == (SOUTH if below > 0 else NORTH)
+        )
+        return is_back and any(one.piece.prefix == "Q" for one in self.strand.terminals)
+
+    def goes_round(self, offset: int) -> bool:
+        ahead = coordinates(self.other_spot + offset - self.spot)[0]
+        behind = (-ahead * VECTORS[self.out or NORTH].x, ahead * VECTORS[self.other_out or NORTH].x)
+        return any(on_chip and one > _BEHIND for on_chip, one in zip(self.on_chips, behind, strict=True))
 
 
 class Move(NamedTuple):
@@ -54,6 +73,8 @@ class Move(NamedTuple):
     side: int
     offset: int
     links: list[Link]
+    # Those that read better as a pair of labels.
+    labelled: list[Link]
     cluster: Cluster
 
     @property
@@ -82,8 +103,56 @@ def _links(block: Canvas, other: Canvas) -> list[Link]:
             # Its wire cannot turn before the end of its label.
             while strand.net.named and out and spot + out in block.straight:
                 spot += out
-            links.append(Link(strand, spot, out, *ends[1]))
+            on_chips = _is_on_chip(block, strand), _is_on_chip(other, strand)
+            links.append(Link(strand, spot, out, *ends[1], on_chips))
     return links
+
+
+def _is_on_chip(canvas: Canvas, strand: Strand) -> bool:
+    pieces = [terminal.piece for terminal in strand.terminals]
+    is_large = canvas.ports[strand][0].terminal.piece.tips > _SMALL_CHIP
+    return strand.net.named and is_large and not any(piece.is_crystal for piece in pieces)
+
+
+def _drive(canvas: Canvas, strand: Strand) -> tuple[int, bool] | None:
+    """How surely the stages on a canvas drive a strand, and whether directly or through a part."""
+    near = [port.terminal for port in canvas.ports[strand]]
+    beyond = [
+        port.terminal
+        for one in near
+        if one.piece.tips == 2
+        for far in one.piece.strands
+        if far is not strand and not far.net.pole
+        for port in canvas.ports.get(far, ())
+    ]
+    for terminals in (near, beyond):
+        if types := [one.types for one in terminals if one.piece.is_stage]:
+            return max(2 if "output" in one else int("input" not in one) for one in types), terminals is near
+    return None
+
+
+def _signal_path(block: Canvas, other: Canvas, links: list[Link]) -> tuple[Link | None, int]:
+    """The link that carries the signal from one stage to the next, and the side on which it wants `other`."""
+    best: tuple[tuple[int, int], Link | None, int] = ((0, 0), None, 0)
+    for link in links:
+        ours, theirs = _drive(block, link.strand), _drive(other, link.strand)
+        oscillates = any(one.piece.is_crystal for one in link.strand.terminals)
+        if ours and theirs and ours[0] != theirs[0] and not oscillates:
+            rank = max(ours[0], theirs[0]), ours[1] + theirs[1]
+            if rank > best[0]:
+                best = rank, link, EAST if ours[0] > theirs[0] else WEST
+    return best[1:]
+
+
+def _is_thicket(wired: list[Link], labelled: list[Link]) -> bool:
+    """Whether labels alone read better: with few wires among them, or with wires that cross many times."""
+    if len(labelled) > 2 * len(wired):
+        return True
+    if 3 * len(labelled) < len(wired):
+        return False
+    bundle = [one for one in wired if is_level(one.out) and one.out == -one.other_out and all(one.on_chips)]
+    crossings = sum((a.spot - b.spot) * (a.other_spot - b.other_spot) < 0 for a, b in combinations(bundle, 2))
+    return crossings > _CROSSINGS_EACH * len(bundle)
 
 
 def _outermost(canvas: Canvas, strand: Strand) -> tuple[int, int] | None:
@@ -120,11 +189,19 @@ def moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
     unserved = [port for port in block.open.values() if port.terminal.strand in others]
     turning = sum(link.out == link.other_out for link in links)
     drawback = _BACKWARDS * facing_away(cluster.look) + 40 * len(cluster.left_over) + 10 * turning
+    signal, onward = _signal_path(block, cluster.canvas, links)
     for side in (EAST, WEST, SOUTH, NORTH) if links else ():
         # The axis along which it slides, and the other one.
         a, b = (0, 1) if is_level(side) else (1, 0)
-        apart = [coordinates(link.spot - link.other_spot) for link in links]
-        facing = [gap for link, gap in zip(links, apart, strict=True) if link.out == side]
+        likely = [
+            link
+            for link in links
+            if not (is_level(side) and link.goes_round(link.spot - link.other_spot + side * _BEHIND))
+        ]
+        if is_level(side) and _is_thicket(likely, [link for link in links if link not in likely]):
+            continue
+        apart = [coordinates(link.spot - link.other_spot) for link in likely]
+        facing = [gap for link, gap in zip(likely, apart, strict=True) if link.out == side]
         if not facing and len(links) > _FEW:
             continue
         usual = [gap for gap, _ in Counter(gap[b] for gap in apart).most_common(_ALIGNMENTS)]
@@ -150,12 +227,17 @@ def moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
             whole = union([bounds, placed])
             if whole.width > max(_WIDEST, bounds.width) or whole.height > max(_TALLEST, bounds.height):
                 continue
+            labelled = [link for link in links if link.goes_round(offset)]
+            wired = [link for link in links if link not in labelled]
+            if labelled and wired != likely and _is_thicket(wired, labelled):
+                continue
             wiring = 0.0
-            for link in links:
+            for link in wired:
                 cost = estimate(link.spot, link.out, link.other_spot + offset, -link.other_out)
                 # A wire that turns back nests with its fellows, and one that faces away goes round a symbol.
                 cost += (12 + 3 * turning) * (link.out == link.other_out)
                 cost += (own[b + 2] - own[b] + 60) // 3 * (link.other_out == side) + 60 * (link.out == -side)
+                cost += _AGAINST_THE_CURRENT * link.turns_back(offset)
                 wiring += weight(link.strand) * min(cost, UNWIRED)
             near_edge = placed[a if side > 0 else a + 2]
             in_front = (
@@ -163,7 +245,10 @@ def moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
                 for at, worth in exits
                 if placed[b] <= at[b] <= placed[b + 2] and abs(near_edge - at[a]) < _WAY_OUT
             )
-            penalty = drawback + 50 * sum(in_front)
+            penalty = drawback + 50 * sum(in_front) + UNWIRED * sum(weight(link.strand) for link in labelled)
             penalty += 0.05 * (whole.width - bounds.width + 2 * (whole.height - bounds.height))
+            if signal:
+                length = estimate(signal.spot, signal.out, signal.other_spot + offset, -signal.other_out)
+                penalty += length + _UPSTREAM * (side != onward)
             penalty += 6 * sum(is_level(link.out) != is_level(side) for link in links)
-            yield Move(wiring, penalty, side, offset, links, cluster)
+            yield Move(wiring, penalty, side, offset, wired, labelled, cluster)

@@ -15,6 +15,8 @@ from kiwright.model.sheets import Sheet
 
 # These name a rail even where no power pin says so; VOUT or +IN may as well be a signal.
 _PLAINLY_A_RAIL = re.compile(r"[+-]?\d.*|[+-](BAT|V).*|[ADP]?V(?!IN|OUT)[A-Z].*", re.IGNORECASE)
+# The supplies of valve and high-voltage stages, whose pins are all passive.
+_HIGH_TENSION = re.compile(r"(HT|HV|B\+)\d?\+?", re.IGNORECASE)
 
 
 class Name(NamedTuple):
@@ -127,6 +129,9 @@ class Namer:
         return having[0]
 
     def _is_rail(self, text: str, net: WantedNet) -> bool:
+        if _HIGH_TENSION.fullmatch(text):
+            is_driven = any(pin.type not in ("passive", "input", "power_in", "power_out") for pin in net.pins)
+            return len(net.pins) > 2 and not is_driven and len(self._writer.uses) == 1
         if "/" in text or not (is_ground_name(text) or is_supply_name(text)):
             return False
         if is_ground_name(text) or (text[0] in "+-" and _PLAINLY_A_RAIL.fullmatch(text)):

@@ -10,13 +10,14 @@ from kiwright.base.errors import LimitExceeded
 from kiwright.base.units import nm
 from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.grid import CELL, coordinates, in_cells, moved, spot_at, to_spot
-from kiwright.design.sch.extents import PAPERS, drawing_area, title_block
+from kiwright.design.sch.extents import PAPERS, drawing_area, title_block, union
 from kiwright.geometry.plane import Box, Point
 
 # In cells. Blocks move by 2.54 mm, the pitch of pins.
 _PITCH = 4
 _BESIDE_HUB, _BETWEEN_BLOCKS, _FROM_FRAME = 8, 16, 8
 _NARROWEST, _WIDER = 420, 60
+_TALL, _BAND = 200, 32
 _SIZES = ("A4", "A3", "A2", "A1", "A0")
 # KiCad's largest page is 120 inches.
 _OVERSIZES = ((1500, 1060), (2100, 1485))
@@ -38,16 +39,19 @@ class Space:
         rows = slice(max(top - self._top, 0), max(bottom - self._top, 0))
         self._taken[rows, max(left - self._left, 0) : max(right - self._left, 0)] = 1
 
-    def offsets(self, box: Box) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Every move, as x and y, that puts this box in free space; from the top left, row by row."""
-        left, top, right, bottom = self._squares(box)
-        width, height = right - left, bottom - top
-        sums = np.pad(self._taken.cumsum(0).cumsum(1), ((1, 0), (1, 0)))
-        inside = (
-            sums[height:, width:] - sums[:-height, width:] - sums[height:, :-width] + sums[:-height, :-width]
-        )
-        rows, columns = np.nonzero(inside == 0)
-        return (columns + self._left - left) * _PITCH, (rows + self._top - top) * _PITCH
+    def offsets(self, *boxes: Box) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Every move, as x and y, that puts all these boxes in free space; from the top left, row by row."""
+        whole = self._squares(union(boxes))
+        size = np.maximum(np.subtract(self._taken.shape, (whole.height - 1, whole.width - 1)), 0)
+        sums, is_free = np.pad(self._taken.cumsum(0).cumsum(1), ((1, 0), (1, 0))), np.ones(size, bool)
+
+        def before(x: int, y: int) -> NDArray[np.int64]:
+            return sums[y - whole.top :, x - whole.left :][: size[0], : size[1]]
+
+        for left, top, right, bottom in map(self._squares, boxes) if is_free.size else ():
+            is_free &= before(right, bottom) + before(left, top) == before(right, top) + before(left, bottom)
+        rows, columns = np.nonzero(is_free)
+        return (columns + self._left - whole.left) * _PITCH, (rows + self._top - whole.top) * _PITCH
 
     @staticmethod
     def _squares(box: Box) -> Box:
@@ -89,11 +93,25 @@ def _pages(page: Box) -> Iterator[tuple[str | None, Box]]:
             yield name, larger
 
 
-def arrange(blocks: list[Box], taken: list[Box], page: Box) -> tuple[list[int], str | None, Box]:
+def _outline(block: Canvas) -> list[Box]:
+    """That of a large block is in level bands, so that small ones can stand in its empty corners."""
+    boxes, bounds = block.boxes, block.bounds
+    if bounds.height < _TALL:
+        return [bounds]
+    return [
+        union(inside)._replace(top=top, bottom=min(top + _BAND, bounds.bottom))
+        for top in range(bounds.top, bounds.bottom, _BAND)
+        if (inside := [box for box in boxes if box.top < top + _BAND and box.bottom > top])
+    ]
+
+
+def arrange(drawn: list[Canvas], taken: list[Box], page: Box) -> tuple[list[int], str | None, Box]:
     """The move of each block, and the paper where the present one is too small, with its size.
 
-    Blocks are in cells and in reading order; the rest is in nanometres.
+    Blocks are in reading order. Boxes are in nanometres.
     """
+    outlines = [*map(_outline, drawn)]
+    blocks = [*map(union, outlines)]
     obstacles = [*map(in_cells, taken)]
     by_size = sorted(range(len(blocks)), key=lambda index: -blocks[index].width * blocks[index].height)
     for paper, size in _pages(page):
@@ -110,11 +128,12 @@ def arrange(blocks: list[Box], taken: list[Box], page: Box) -> tuple[list[int], 
             )
             moves = {}
             for index in order:
-                xs, ys = space.offsets(blocks[index])
+                xs, ys = space.offsets(*outlines[index])
                 if not len(xs):
                     break
                 moves[index] = spot_at(int(xs[0]), int(ys[0]))
-                space.take(moved(blocks[index], moves[index]))
+                for box in outlines[index]:
+                    space.take(moved(box, moves[index]))
             else:
                 return [moves[index] for index in range(len(blocks))], paper, size
     widest = max(block.width for block in blocks) * CELL // nm(1)

@@ -73,6 +73,8 @@ def _make_strands(net: Net) -> None:
         hubs = {one.piece: one for one in net.terminals if one.piece.is_hub}
         # A line that several chips share reads better by its name. Its small parts go with the largest chip.
         is_shared = len(hubs) > 3 or sum(hub.tips > _SMALL_HUB for hub in hubs) > 2
+        # So does a bias that only amplifiers take.
+        is_shared |= net.named and all(one.piece.is_stage and "input" in one.types for one in net.terminals)
         main = min(
             hubs.values(), key=lambda one: (one.piece.is_connector, -one.piece.tips), default=net.terminals[0]
         )
@@ -205,7 +207,7 @@ def families(pieces: list[Piece]) -> list[Family]:
             for piece in (crystal, *loads):
                 del free[piece]
     # A transistor is a stage of its own, with its resistors around it.
-    stages = [piece for piece in free if piece.prefix in ("Q", "D", "LED") and piece.tips > 2]
+    stages = [piece for piece in free if (piece.prefix in ("Q", "D", "LED") and piece.tips > 2) or piece.is_control]
     for piece in stages:
         homes[piece] = Family(piece)
         del free[piece]
@@ -252,6 +254,12 @@ def _as_head(piece: Piece) -> tuple[bool, ...]:
     )
 
 
+def _drives_all(head: Piece, offers: dict[Family, set[Strand]]) -> bool:
+    """Whether the others reach a part only by way of this piece's outputs."""
+    outputs = {one.strand for one in head.terminals if "output" in one.types}
+    return all(strands <= outputs for strands in offers.values())
+
+
 def _gather(
     homes: dict[Piece, Family],
     front: list[Piece],
@@ -266,8 +274,15 @@ def _gather(
                     if takes(homes[piece].head, other):
                         votes.setdefault(other, {}).setdefault(homes[piece], set()).add(strand)
         for piece, offers in votes.items():
-            # On a tie the smaller hub has more room.
-            homes[piece] = max(offers, key=lambda family: (len(offers[family]), -family.head.tips))
+            # On a tie, feedback stays with the chip that gives it, and the smaller hub has more room.
+            homes[piece] = max(
+                offers,
+                key=lambda family: (
+                    len(offers[family]),
+                    _drives_all(family.head, offers),
+                    -family.head.tips,
+                ),
+            )
             homes[piece].members.append(piece)
             del free[piece]
         front = list(votes)
