@@ -10,14 +10,10 @@ from peers import spawn_peer
 from support.client import step
 from support.designs import corpus
 from support.plots import plot
-from support.redrawing import SHEETS, faults, prepare, wired
+from support.redrawing import SHEETS, faults, prepare, title, wired
 
 # No choice in the layout was made with these in view.
-HELD_OUT = {
-    "RoyalBlue54L-Feather": "sch/nPM1300.kicad_sch",
-    "kit-dev-coldfire-xilinx_5213": "in_out_conn.kicad_sch",
-    "laser_driver": None,
-}
+HELD_OUT = [("openrx-gemini", "esp32-c3.kicad_sch"), ("video", "pal-ntsc.kicad_sch")]
 REGULATOR = {
     "parts": [
         {"ref": "U1", "symbol": "Regulator_Linear:AMS1117-3.3"},
@@ -34,8 +30,9 @@ def redrawn(judge, sheets, pictures):
     results = {}
     with new_lab() as lab:
         session = lab.connect()
-        for name in (one for one in sheets if one in corpus()):
-            project, arguments, pairs = prepare(lab, judge, name, sheets[name])
+        for design, sheet in (one for one in sheets if one[0] in corpus()):
+            name = title(design, sheet)
+            project, arguments, pairs = prepare(lab, judge, design, sheet)
             with timed() as taken:
                 session.call("sch_build_circuit", **arguments)
             results[name] = {
@@ -48,9 +45,7 @@ def redrawn(judge, sheets, pictures):
             }
             print(name, results[name], file=sys.stderr)
             if pictures:
-                Path(pictures, f"{name} {Path(sheets[name] or name).stem}.png").write_bytes(
-                    svg_to_png(plot(judge, project), pixels=2000)
-                )
+                Path(pictures, f"{name}.png").write_bytes(svg_to_png(plot(judge, project), pixels=2000))
     return results
 
 

@@ -37,3 +37,24 @@ def test_rows_rungs_and_flags(lab, judge):
     )
     signals = {name: pins for name, pins in nets.items() if len(pins) == 2}
     assert (wired(judge, project, signals), overlaps(judge, project)) == ([*signals], [])
+
+
+def test_an_amplifier_runs_from_left_to_right_under_its_rail(lab, judge):
+    symbols = {"Q1": "Transistor_BJT:2N3904", "U1": "Amplifier_Operational:MCP6001-OT"}
+    symbols |= {"D1": "Device:D", "D2": "Device:D"} | {f"R{n}": "Device:R" for n in (1, 2, 3, 4)}
+    nets = {"HT": ["D1.A", "R3.1", "R4.1"], "+5V": ["U1.V+"], "GND": ["U1.V-", "R1.2"]}
+    nets |= {"IN": ["U1.3", "R4.2"], "Net-(b)": ["U1.1", "Q1.B"], "Net-(e)": ["Q1.E", "R1.1", "R2.1"]}
+    nets |= {"Net-(fb)": ["R2.2", "U1.4"], "Net-(d)": ["D1.K", "D2.A"], "Net-(c)": ["D2.K", "R3.2", "Q1.C"]}
+    project, places = draw(lab, symbols, nets)
+    assert places["U1"][0] < places["R2"][0] < places["Q1"][0]
+    assert places["D1"][1] < places["D2"][1] < places["Q1"][1]
+    # A label would have made it /HT.
+    assert "HT" in judge.nets(project) and overlaps(judge, project) == []
+
+
+def test_lines_to_the_far_side_of_a_chip_are_labelled(lab, judge):
+    symbols = {"U1": "74xx:74HC574", "U2": "74xx:74HC541"}
+    facing = {f"Q{n}": [f"U1.{19 - n}", f"U2.{2 + n}"] for n in range(8)}
+    far = {f"D{n}": [f"U1.{2 + n}", f"U2.{18 - n}"] for n in range(8)}
+    project, _ = draw(lab, symbols, facing | far)
+    assert wired(judge, project, facing | far) in ([*facing], [*far])

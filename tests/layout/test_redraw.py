@@ -14,11 +14,11 @@ def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
-@pytest.mark.parametrize("names", [["sonde xilinx"], slow(list(SHEETS))], ids=["one", "all"])
-def test_redrawn_from_the_bare_netlist(lab, judge, names):
+@pytest.mark.parametrize("sheets", [[("sonde xilinx", None)], slow(SHEETS)], ids=["one", "all"])
+def test_redrawn_from_the_bare_netlist(lab, judge, sheets):
     session, local, drawn = lab.connect(), 0, 0
-    for name in (one for one in names if one in corpus()):
-        project, arguments, pairs = prepare(lab, judge, name, SHEETS[name])
+    for name, sheet in (one for one in sheets if one[0] in corpus()):
+        project, arguments, pairs = prepare(lab, judge, name, sheet)
         session.call("sch_build_circuit", **arguments)
         assert faults(judge, project, arguments) == [], name
         local, drawn = local + len(pairs), drawn + len(wired(judge, project, pairs))

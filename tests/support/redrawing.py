@@ -1,6 +1,7 @@
 """Drawing a sheet of a real design again from its bare netlist, and what KiCad says of the result."""
 
 import re
+from pathlib import Path
 
 from kiwright.design.rails import is_ground_name, is_supply_name
 from kiwright.model.symbol_definition import embedded_definitions
@@ -85,32 +86,39 @@ def off_grid(project):
 
 
 # Each design, with the sheet to take where that is not its root.
-SHEETS = {
-    "pic_programmer": None,
-    "StickHub": None,
-    "carte_test": None,
-    "ecc83-pp": None,
-    "interf_u": None,
-    "sonde xilinx": None,
-    "complex_hierarchy": "ampli_ht.kicad_sch",
-    "multichannel_mixer": "channel_strip.kicad_sch",
-    "kit-dev-coldfire-xilinx_5213": None,
-    "rp2040-guide": None,
-    "ch32v003-promicro": None,
-    "rp2350-stamp": None,
-    "glasgow": None,
-    "video": "modul.kicad_sch",
-    "tinytapeout-demo": "rp2040.kicad_sch",
-    "RoyalBlue54L-Feather": "sch/Debugger.kicad_sch",
-}
+SHEETS = [
+    ("pic_programmer", None),
+    ("StickHub", None),
+    ("carte_test", None),
+    ("ecc83-pp", None),
+    ("interf_u", None),
+    ("sonde xilinx", None),
+    ("complex_hierarchy", "ampli_ht.kicad_sch"),
+    ("multichannel_mixer", "channel_strip.kicad_sch"),
+    ("kit-dev-coldfire-xilinx_5213", None),
+    ("rp2040-guide", None),
+    ("ch32v003-promicro", None),
+    ("rp2350-stamp", None),
+    ("glasgow", None),
+    ("video", "modul.kicad_sch"),
+    ("tinytapeout-demo", "rp2040.kicad_sch"),
+    ("RoyalBlue54L-Feather", "sch/Debugger.kicad_sch"),
+    ("RoyalBlue54L-Feather", "sch/nPM1300.kicad_sch"),
+    ("kit-dev-coldfire-xilinx_5213", "in_out_conn.kicad_sch"),
+    ("laser_driver", None),
+]
+
+
+def title(name, sheet):
+    return f"{name} {Path(sheet).stem}" if sheet else name
 
 
 def prepare(lab, judge, name, sheet=None):
     """An emptied project, the arguments that redraw the design in it, and its two-pin local nets."""
-    original = lab.copy(name)
+    original = lab.copy(name, title(name, sheet))
     file = sheet or f"{original.stem}.kicad_sch"
     arguments, local = bare_netlist(judge, original, file)
-    project = emptied(original, file, lab.workspace / f"{name} redrawn")
+    project = emptied(original, file, lab.workspace / f"{title(name, sheet)} redrawn")
     return project, arguments | {"project": project.stem}, {net: arguments["nets"][net] for net in local}
 
 

@@ -110,14 +110,13 @@ class Cluster:
         return strand.net.named or len(strand.terminals) < len(strand.net.terminals) or self._goes_on(strand)
 
     def _needs_room(self, port: Port) -> bool:
-        """Whether its mark's room is kept while the other pins of its piece are wired."""
+        """Whether its label's room is kept while the other pins of its piece are wired."""
         strand, piece = port.terminal.strand, port.terminal.piece
-        if strand.net.kind != "label":
-            return False
         if piece.is_stage and sum(one.strand is strand for one in piece.terminals) > 1:
             # A follower's loop closes tightly, and then has room for the name.
             return False
-        return (piece.is_hub or self.canvas.ports[strand][0] == port) and self._bears_name(port)
+        is_first = piece.is_hub or self.canvas.ports[strand][0] == port
+        return is_first and strand.net.kind == "label" and self._bears_name(port)
 
     def _open(self, ports: list[Port], limits: Limits) -> None:
         """Take up the ports of a piece that has just been drawn."""

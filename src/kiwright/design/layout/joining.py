@@ -25,6 +25,8 @@ _TWO_ENDS = Limits(cost=100, bends=4)
 _MORE_PINS = Limits(cost=55, bends=2)
 # A wire in a bundle may be longer by this for each of its fellows.
 _IN_COMPANY, _DETOUR, _DETOUR_ALONE = 9, 70, 42
+# What each crossing costs a connector's named wire that has little company.
+_ACROSS_A_BUS = 10
 _MIRRORED = 60
 # A bundle of this many wires gets fewer trials.
 _WIDE = 12
@@ -101,7 +103,7 @@ def _facing_the_block(block: Canvas, looks: list[Look]) -> list[Look]:
         return sum(block.ports[port.terminal.strand][0].out == -port.out for port in linked)
 
     most = max(map(facing, looks))
-    return [look for look in looks if most < 3 or facing(look) > 0.7 * most]
+    return [look for look in looks if most < 3 or facing(look) > 0.3 * most]
 
 
 def _runs_upwards(block: Canvas, piece: Piece) -> bool:
@@ -133,7 +135,8 @@ def _limits(link: Link, move: Move) -> Limits:
     )
     direct = distance(link.spot, link.other_spot + move.offset)
     most = direct + (_DETOUR + _IN_COMPANY * fellows if fellows else _DETOUR_ALONE)
-    return limits._replace(cost=min(limits.cost, most))
+    crossing = _ACROSS_A_BUS if fellows < 2 and move.cluster.look.piece.is_connector else limits.crossing
+    return limits._replace(cost=min(limits.cost, most), crossing=crossing)
 
 
 def _closest(block: Canvas, candidates: list[Family]) -> Family | None:

@@ -158,7 +158,9 @@ def small_looks(piece: Piece) -> list[Look]:
             continue
         stands = piece.tips == 2 and not any(is_level(port.out) for port in plain.ports)
         # The current in a string of diodes runs down the page.
-        is_astray = is_in_string and not any(port.out == NORTH and port.terminal.pin.name == "A" for port in plain.ports)
+        is_astray = is_in_string and not any(
+            port.out == NORTH and port.terminal.pin.name == "A" for port in plain.ports
+        )
         for caption in _small_captions(plain):
             total = (
                 cost

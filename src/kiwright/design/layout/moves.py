@@ -55,8 +55,8 @@ class Link(NamedTuple):
     def turns_back(self, offset: int) -> bool:
         """Whether it leaves a transistor upwards to end below it, or the reverse."""
         below = coordinates(self.other_spot + offset - self.spot)[1]
-        is_back = (
-            self.out == (NORTH if below > 0 else SOUTH) or self.other_out == (SOUTH if below > 0 else NORTH)
+        is_back = self.out == (NORTH if below > 0 else SOUTH) or self.other_out == (
+            SOUTH if below > 0 else NORTH
         )
         return is_back and any(one.piece.prefix == "Q" for one in self.strand.terminals)
 
@@ -145,13 +145,13 @@ def _signal_path(block: Canvas, other: Canvas, links: list[Link]) -> tuple[Link 
 
 
 def _is_thicket(wired: list[Link], labelled: list[Link]) -> bool:
-    """Whether labels alone read better: with few wires among them, or with wires that cross many times."""
-    if len(labelled) > 2 * len(wired):
-        return True
+    """Whether labels alone read better. The more of a bus is labelled, the tidier its wires must be."""
     if 3 * len(labelled) < len(wired):
         return False
     bundle = [one for one in wired if is_level(one.out) and one.out == -one.other_out and all(one.on_chips)]
     crossings = sum((a.spot - b.spot) * (a.other_spot - b.other_spot) < 0 for a, b in combinations(bundle, 2))
+    if len(labelled) > 2 * len(wired):
+        return len(bundle) <= _FEW or crossings > 0
     return crossings > _CROSSINGS_EACH * len(bundle)
 
 

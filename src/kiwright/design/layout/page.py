@@ -41,7 +41,7 @@ class Space:
 
     def offsets(self, *boxes: Box) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Every move, as x and y, that puts all these boxes in free space; from the top left, row by row."""
-        whole = self._squares(union(boxes))
+        whole = self._squares(union([*boxes]))
         size = np.maximum(np.subtract(self._taken.shape, (whole.height - 1, whole.width - 1)), 0)
         sums, is_free = np.pad(self._taken.cumsum(0).cumsum(1), ((1, 0), (1, 0))), np.ones(size, bool)
 

@@ -207,7 +207,9 @@ def families(pieces: list[Piece]) -> list[Family]:
             for piece in (crystal, *loads):
                 del free[piece]
     # A transistor is a stage of its own, with its resistors around it.
-    stages = [piece for piece in free if (piece.prefix in ("Q", "D", "LED") and piece.tips > 2) or piece.is_control]
+    stages = [
+        piece for piece in free if (piece.prefix in ("Q", "D", "LED") and piece.tips > 2) or piece.is_control
+    ]
     for piece in stages:
         homes[piece] = Family(piece)
         del free[piece]
@@ -254,10 +256,15 @@ def _as_head(piece: Piece) -> tuple[bool, ...]:
     )
 
 
-def _drives_all(head: Piece, offers: dict[Family, set[Strand]]) -> bool:
-    """Whether the others reach a part only by way of this piece's outputs."""
+def _drives(head: Piece, offers: dict[Family, set[Strand]]) -> bool:
+    """Whether a part is in this stage's feedback, or on the way from this transistor to a connector."""
+    if head.prefix == "Q":
+        base = {one.strand for one in head.terminals if "input" in one.types}
+        return any(family.head.is_connector for family in offers) and all(
+            map(base.isdisjoint, offers.values())
+        )
     outputs = {one.strand for one in head.terminals if "output" in one.types}
-    return all(strands <= outputs for strands in offers.values())
+    return head.is_stage and all(strands <= outputs for strands in offers.values())
 
 
 def _gather(
@@ -274,12 +281,12 @@ def _gather(
                     if takes(homes[piece].head, other):
                         votes.setdefault(other, {}).setdefault(homes[piece], set()).add(strand)
         for piece, offers in votes.items():
-            # On a tie, feedback stays with the chip that gives it, and the smaller hub has more room.
+            # On a tie it goes with what drives it, or else with the smaller hub, which has more room.
             homes[piece] = max(
                 offers,
                 key=lambda family: (
                     len(offers[family]),
-                    _drives_all(family.head, offers),
+                    _drives(family.head, offers),
                     -family.head.tips,
                 ),
             )
