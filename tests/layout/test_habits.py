@@ -53,7 +53,7 @@ def test_an_amplifier_runs_from_left_to_right_under_its_rail(lab, judge):
 
 
 def test_lines_to_the_far_side_of_a_chip_are_labelled(lab, judge):
-    symbols = {"U1": "74xx:74HC574", "U2": "74xx:74HC541"}
+    symbols = {"U1": "74xx:74HCT574", "U2": "74xx:74HCT541"}
     facing = {f"Q{n}": [f"U1.{19 - n}", f"U2.{2 + n}"] for n in range(8)}
     far = {f"D{n}": [f"U1.{2 + n}", f"U2.{18 - n}"] for n in range(8)}
     project, _ = draw(lab, symbols, facing | far)
