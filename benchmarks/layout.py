@@ -13,7 +13,7 @@ from support.plots import plot
 from support.redrawing import SHEETS, faults, prepare, title, wired
 
 # No choice in the layout was made with these in view.
-HELD_OUT = [("openrx-gemini", "esp32-c3.kicad_sch"), ("video", "pal-ntsc.kicad_sch")]
+HELD_OUT = [("glasgow", "io_buffer.kicad_sch"), ("video", "pal-ntsc.kicad_sch")]
 REGULATOR = {
     "parts": [
         {"ref": "U1", "symbol": "Regulator_Linear:AMS1117-3.3"},
