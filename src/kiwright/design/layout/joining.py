@@ -25,7 +25,7 @@ _TWO_ENDS = Limits(cost=100, bends=4)
 _MORE_PINS = Limits(cost=55, bends=2)
 # A wire in a bundle may be longer by this for each of its fellows.
 _IN_COMPANY, _DETOUR, _DETOUR_ALONE = 9, 70, 42
-# What each crossing costs a connector's named wire that has little company.
+# What each crossing costs a named wire from a chip to a connector, if it has little company.
 _ACROSS_A_BUS = 10
 _MIRRORED = 60
 # A bundle of this many wires gets fewer trials.
@@ -135,7 +135,8 @@ def _limits(link: Link, move: Move) -> Limits:
     )
     direct = distance(link.spot, link.other_spot + move.offset)
     most = direct + (_DETOUR + _IN_COMPANY * fellows if fellows else _DETOUR_ALONE)
-    crossing = _ACROSS_A_BUS if fellows < 2 and move.cluster.look.piece.is_connector else limits.crossing
+    is_stray = fellows < 2 and link.on_chips[0] and move.cluster.look.piece.is_connector
+    crossing = _ACROSS_A_BUS if is_stray else limits.crossing
     return limits._replace(cost=min(limits.cost, most), crossing=crossing)
 
 
