@@ -47,8 +47,13 @@ class _Opaque(str):
     """An aspect too bulky to show: only that it differs is reported."""
 
 
-def diff_designs(old: Design, new: Design, files: Iterable[str] | None = None) -> list[Difference]:
-    """Compares the given files, or all that the two revisions cover."""
+def diff_designs(
+    old: Design, new: Design, files: Iterable[str] | None = None, in_brief: bool = False
+) -> list[Difference]:
+    """Compares the given files, or all that the two revisions cover.
+
+    In brief, the items of a file that is added or removed whole are named, and not described.
+    """
     names = sorted({*old.files(), *new.files()} if files is None else files)
     changed = [file for file in names if not same_content(old.blob(file), new.blob(file))]
     differences: list[Difference] = []
@@ -56,7 +61,7 @@ def diff_designs(old: Design, new: Design, files: Iterable[str] | None = None) -
         if old.exists(file) != new.exists(file):
             differences.append(Difference("added" if new.exists(file) else "removed", "file", file, {}))
         try:
-            found = list(_diff_file(old, new, file))
+            found = list(_diff_file(old, new, file, in_brief and old.exists(file) != new.exists(file)))
         except KiwrightError:
             # History must stay usable around a damaged file: that is when it is needed.
             found = []
@@ -96,14 +101,14 @@ def _file_changed(file: str) -> Difference:
     return Difference("changed", "file", file, {})
 
 
-def _diff_file(old: Design, new: Design, file: str) -> Iterator[Difference]:
+def _diff_file(old: Design, new: Design, file: str, bare: bool) -> Iterator[Difference]:
     if file.endswith((".kicad_pro", ".json")):
         yield from _diff_json(old.json(file), new.json(file), "")
     elif file.endswith(".kicad_dru"):
         yield from _compare(*(_rule_facts(design, file) for design in (old, new)))
     elif file.endswith((".kicad_pcb", ".kicad_sch", ".kicad_sym", "-lib-table")):
         before, after = unshared(_items(old, file), _items(new, file))
-        yield from _compare(_item_facts(old, file, before), _item_facts(new, file, after))
+        yield from _compare(_item_facts(old, file, before, bare), _item_facts(new, file, after, bare))
 
 
 def _items(design: Design, file: str) -> list[Node]:
@@ -185,15 +190,15 @@ def _rule_facts(design: Design, file: str) -> dict[object, _Facts]:
     return {rule.atom(): _Facts("rule", rule.atom(), {"text": spelled(rule)}) for rule in rules}
 
 
-def _item_facts(design: Design, file: str, nodes: list[Node]) -> dict[object, _Facts]:
+def _item_facts(design: Design, file: str, nodes: list[Node], bare: bool) -> dict[object, _Facts]:
     board = Board(design.document(file)) if nodes and file.endswith(".kicad_pcb") else None
     facts: dict[object, _Facts] = {}
     for held in nodes:
         if held.parent and held.parent.head == "lib_symbols":
-            aspects = {"definition": _Opaque(spelled(held))}
+            aspects = {} if bare else {"definition": _Opaque(spelled(held))}
             facts["definition", held.atom()] = _Facts("symbol_definition", held.atom(), aspects)
         elif held.head not in _BOOKKEEPING or file.endswith(".kicad_sym"):
-            key, described = _describe(held, board)
+            key, described = _describe(held, board, bare)
             # Copied items sometimes share an id.
             while key in facts:
                 key = (key, "again")
@@ -201,12 +206,13 @@ def _item_facts(design: Design, file: str, nodes: list[Node]) -> dict[object, _F
     return facts
 
 
-def _describe(held: Node, board: Board | None) -> tuple[object, _Facts]:
+def _describe(held: Node, board: Board | None, bare: bool) -> tuple[object, _Facts]:
     head, item = held.head, Item(held)
     if head == "footprint":
-        return item.id, _footprint_facts(Footprint(held))
+        part = Footprint(held)
+        return item.id, _Facts(head, part.ref or part.id, {}) if bare else _footprint_facts(part)
     kind = _KINDS.get(head, "graphic" if head.startswith("gr_") else head) if board else head
-    aspects = _aspects(held)
+    aspects = {} if bare and head != "sheet" else _aspects(held)
     if board and held.child("net"):
         aspects["net"] = board.net_of(item)
         aspects.pop("net_name", None)

@@ -16,7 +16,7 @@ _MANY_KINDS = 10
 
 
 def of_change(old: Design, new: Design, files: Iterable[str] | None = None) -> Json:
-    differences = diff_designs(old, new, files)
+    differences = diff_designs(old, new, files, in_brief=True)
     if not old.files() and all(_is_usual_file(one) for one in differences if one.kind == "file"):
         # All of a new project is new, so its wires and the files that every project has are no news.
         content = [one for one in differences if one.kind != "file" and one.kind not in _INCIDENTAL]

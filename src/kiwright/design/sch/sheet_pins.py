@@ -11,9 +11,10 @@ from kiwright.design.sch.net_names import check_net_name, retitle
 from kiwright.design.sch.rewire import follow
 from kiwright.design.sch.sheet_writer import effects, set_justify, stored_name
 from kiwright.design.sch.space import Space
-from kiwright.design.sch.wiring import Tag, Terminal, is_bus_name, name_key, sheet_map
+from kiwright.design.sch.wiring import Tag, Terminal, is_bus_name, name_key, sheet_map, tag_of
 from kiwright.geometry.plane import Box, Point
 from kiwright.model.items import (
+    Item,
     plain_net_name,
     point_node,
     property_nodes,
@@ -59,7 +60,8 @@ def pins_of(sheet: Sheet) -> dict[str, Node]:
 
 
 def labels_of(sheet: Sheet) -> dict[str, Tag]:
-    return {tag.text: tag for tag in reversed(sheet_map(sheet).tags) if tag.kind == "hierarchical_label"}
+    tags = (tag_of(Item(held)) for held in reversed(sheet.document.children("hierarchical_label")))
+    return {tag.text: tag for tag in tags}
 
 
 def terminals_of(sheet: Sheet) -> list[Terminal]:

@@ -219,7 +219,7 @@ class SheetMap:
             if placed.tag:
                 self.tags.append(placed.tag)
         elif head in LABELS or head == "no_connect":
-            self.tags.append(_tag(Item(held)))
+            self.tags.append(tag_of(Item(held)))
         elif head == "junction":
             self.junctions[_ends(Item(held))[0]] = held
         elif head == "bus_entry":
@@ -363,7 +363,7 @@ def _wire(item: Item) -> Wire:
 
 
 @memoized
-def _tag(item: Item) -> Tag:
+def tag_of(item: Item) -> Tag:
     held = item.node
     if held.head == "no_connect":
         return Tag(held, held.head, "", item.pose.at, RIGHT)
