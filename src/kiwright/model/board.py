@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from kiwright.base.errors import InvalidArgument, choose, unknown
-from kiwright.base.units import NM_PER_MM
+from kiwright.base.units import nm
 from kiwright.geometry.curves import Arc
 from kiwright.geometry.plane import Box, Point
 from kiwright.model.dialect import PCB_NETS_BY_NAME, stamp
@@ -67,7 +67,7 @@ class Track(Item):
     @memoized
     def _course(self) -> tuple[Point, Point, int, str]:
         if plain := _from_bytes(self.node, _PLAIN_SEGMENT):
-            x1, y1, x2, y2, width = (round(float(number) * NM_PER_MM) for number in plain.groups()[:5])
+            x1, y1, x2, y2, width = (nm(float(number)) for number in plain.groups()[:5])
             return Point(x1, y1), Point(x2, y2), width, plain[6].decode()
         listed = self.node.child("layer", "layers")
         return self.point("start"), self.point("end"), self.length("width"), listed.atom() if listed else ""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from kiwright.base.units import NM_PER_MM
+from kiwright.base.units import NM_PER_MM, nm
 from kiwright.geometry.plane import ORIGIN, Box, Point, Pose
 from kiwright.model.footprint import Footprint
 from kiwright.sexpr import Node, memoized
@@ -101,7 +101,7 @@ def _placed(at: Pose, corners: Iterable[Point]) -> Box:
 
 
 def _point(x: float, y: float) -> Point:
-    return Point(round(x * NM_PER_MM), round(y * NM_PER_MM))
+    return Point(nm(x), nm(y))
 
 
 def _box(left: float, top: float, right: float, bottom: float, margin: float) -> Box:
