@@ -1,5 +1,6 @@
 """What differs between two designs, by the stable key of each item."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
@@ -23,6 +24,12 @@ _KINDS = {"segment": "track", "arc": "track", "gr_text": "text", "gr_text_box": 
 # Their effect shows on the items that use them.
 _BOOKKEEPING = {"net", "symbol", "symbol_instances", "generator", "generator_version"}
 _IDS = ("uuid", "tstamp", "id")
+# Like parts are drawn with like shapes, which differ only in their ids.
+_DRAWN = frozenset(
+    ["fp_line", "fp_arc", "fp_rect", "fp_circle", "fp_poly", "fp_text", "model", "pin", "effects"]
+)
+_UUID = re.compile(rb'\(uuid "[\w-]+"\)')
+_SPELLED: dict[bytes, str] = {}
 
 
 class Difference(NamedTuple):
@@ -314,6 +321,14 @@ _SWITCHES = {"dnp": False, "in_bom": True, "on_board": True, "exclude_from_sim":
 
 def spelled(held: Node, without: str = "") -> str:
     """One spelling for equal content, whatever the spacing, the number format or the ids."""
+    if without or held.head not in _DRAWN or not held.origin or len(text := held.to_bytes()) > 1000:
+        return _spell(held, without)
+    if len(_SPELLED) > 8192:
+        _SPELLED.clear()
+    return _SPELLED.get(key := _UUID.sub(b"", text)) or _SPELLED.setdefault(key, _spell(held, ""))
+
+
+def _spell(held: Node, without: str) -> str:
     words = [held.head, *map(_spelled_atom, held.atoms)]
     if children := held.children():
         words += [spelled(child) for child in children if child.head not in _IDS and child.head != without]

@@ -3,7 +3,15 @@
 from typing import Literal
 
 from kiwright.geometry.plane import Box, Point, Pose
-from kiwright.model.items import Item, plain_net_name, property_nodes, property_text, read_length
+from kiwright.model.items import (
+    Item,
+    plain_net_name,
+    property_nodes,
+    property_text,
+    property_texts,
+    read_length,
+    read_pose,
+)
 from kiwright.model.shapes import FOOTPRINT_SHAPES, shape_points
 from kiwright.sexpr import Node, memoized
 
@@ -61,6 +69,10 @@ class Pad(Item):
         net = self.node.values("net")
         return plain_net_name(net[-1]) if net and net != ["0"] else ""
 
+    def margin(self, head: Literal["clearance", "solder_mask_margin"]) -> int:
+        """Its own, or else its footprint's."""
+        return self.length(head) or self.footprint.pad_defaults()[head]
+
     @property
     def corners(self) -> list[Point]:
         """Of the rectangle that its size spans, on the board."""
@@ -78,6 +90,16 @@ class Footprint(Item):
     def lib_id(self) -> str:
         return self.node.atom()
 
+    @property
+    @memoized
+    def pose(self) -> Pose:
+        return read_pose(self.node.child("at"))
+
+    @memoized
+    def pad_defaults(self) -> dict[str, int]:
+        """The lengths that hold for each pad that has none of its own."""
+        return {head: self.length(head) for head in ("clearance", "solder_mask_margin")}
+
     def field_nodes(self) -> dict[str, Node]:
         """Before KiCad 8, the reference and the value were texts of their own kind."""
         fields = property_nodes(self.node)
@@ -89,6 +111,8 @@ class Footprint(Item):
     @property
     @memoized
     def fields(self) -> dict[str, str]:
+        if "Reference" in (texts := property_texts(self.node)):
+            return texts
         return {name: _text(held) for name, held in self.field_nodes().items()}
 
     @property

@@ -1,11 +1,15 @@
 """What board and schematic items have in common."""
 
 import hashlib
+import re
 
 from kiwright.base.errors import InvalidArgument, InvalidFile
 from kiwright.base.units import MAX_LENGTH, mm, nm
 from kiwright.geometry.plane import ORIGIN, Point, Pose
 from kiwright.sexpr import Bare, Node, node
+from kiwright.sexpr.atoms import ATOM, decode
+
+_FIELD = re.compile(rb"\(\s*property\s+(?:private\s+(?=\"))?(%s)\s*(%s)?" % (ATOM.pattern, ATOM.pattern))
 
 
 class Item:
@@ -28,7 +32,7 @@ class Item:
 
     @property
     def locked(self) -> bool:
-        return self.node.flag("locked")
+        return self.node.may_hold(b"locked") and self.node.flag("locked")
 
     def point(self, head: str) -> Point:
         return read_point(self.node.child(head))
@@ -80,6 +84,12 @@ def point_node(head: str, point: Point, *more: float) -> Node:
 def property_nodes(owner: Node) -> dict[str, Node]:
     """An item's fields by name."""
     return {held.atom(property_offset(held)): held for held in owner.children("property")}
+
+
+def property_texts(owner: Node) -> dict[str, str]:
+    """What its fields say. There can be dozens, so they are read from the bytes."""
+    fields = filter(None, map(_FIELD.match, owner.texts_holding(b"property")))
+    return {decode(one[1]): decode(one[2] or b'""') for one in fields}
 
 
 def property_offset(field: Node) -> int:

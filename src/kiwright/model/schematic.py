@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from kiwright.base.errors import InvalidArgument, InvalidFile, LimitExceeded, choose
 from kiwright.base.text import natural_key
 from kiwright.model.dialect import SCH_TILDE_IS_TEXT, stamp
-from kiwright.model.items import Item, property_nodes, property_text
+from kiwright.model.items import Item, property_texts
 from kiwright.model.sheets import Sheet, SheetSymbol, resolve_sheet_file
 from kiwright.model.symbol_definition import Definition, embedded_definitions
 from kiwright.sexpr import Document, Node, memoized
@@ -43,8 +43,7 @@ class Symbol(Item):
     def fields(self) -> dict[str, str]:
         assert self.node.parent
         empty = "~" if stamp(self.node.parent) < SCH_TILDE_IS_TEXT else ""
-        texts = {name: property_text(held) for name, held in property_nodes(self.node).items()}
-        return {name: "" if text == empty else text for name, text in texts.items()}
+        return {name: "" if text == empty else text for name, text in property_texts(self.node).items()}
 
     @property
     @memoized
