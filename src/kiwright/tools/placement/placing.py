@@ -6,6 +6,7 @@ from pydantic import Field
 
 from kiwright.base.jsonio import Json
 from kiwright.base.units import mm, tidy
+from kiwright.design.remembered import remembered
 from kiwright.model.draft import Draft
 from kiwright.model.footprint import Footprint
 from kiwright.runtime.arguments import Args, At, Length, Names, Size, about
@@ -88,9 +89,13 @@ def preview_placement(
     """Where pcb_place would put each part, given the same arguments. Changes nothing."""
     from kiwright.design.placer.score import Score
 
-    draft = Draft(ctx.design.frozen(), "preview")
-    placed = _place(ctx, draft, constraints, refs, seed, False)
-    return Listing(placed.footprints, _pose_row, Score(draft).of_the_board() | placed.notes)
+    def preview() -> tuple[list[Json], Json]:
+        draft = Draft(ctx.design.frozen(), "preview")
+        placed = _place(ctx, draft, constraints, refs, seed, False)
+        return [*map(_pose_row, placed.footprints)], Score(draft).of_the_board() | placed.notes
+
+    rows, notes = remembered(ctx.design, ("placement", constraints, refs, seed), preview)
+    return Listing(rows, extra=notes)
 
 
 def _pose_row(footprint: Footprint) -> Json:
@@ -107,7 +112,7 @@ def pcb_score_placement(ctx: Reader) -> Json:
     """Judge a placement: airwire length and crossings, overlaps, edge faults and distant decoupling."""
     from kiwright.design.placer.score import Score
 
-    return Score(ctx.design).in_full()
+    return remembered(ctx.design, "score", lambda: Score(ctx.design).in_full())
 
 
 @tool(

@@ -8,6 +8,7 @@ from kiwright.base.errors import InvalidArgument
 from kiwright.base.jsonio import Json, present
 from kiwright.base.text import matcher
 from kiwright.base.units import tidy
+from kiwright.design.remembered import remembered
 from kiwright.runtime.arguments import At, Names, Pattern, about
 from kiwright.runtime.context import Context, Editor, Reader
 from kiwright.runtime.registry import tool
@@ -93,7 +94,9 @@ def release_validate_fab(ctx: Reader, fab: FabName = None) -> Listing[Json]:
     from kiwright.runtime.release.presets import load_fab
 
     preset = load_fab(ctx.design, fab)
-    found = check_fab(ctx.kicad, ctx.design, preset)
+    found = remembered(
+        ctx.design, (preset, ctx.kicad.version), lambda: check_fab(ctx.kicad, ctx.design, preset)
+    )
     verdict = "fail" if any(one["severity"] == "error" for one in found) else "pass"
     heading = {
         "verdict": verdict,

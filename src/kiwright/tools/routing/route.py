@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from kiwright.base.jsonio import Json
+from kiwright.design.remembered import remembered
 from kiwright.model.draft import Draft
 from kiwright.runtime.arguments import Names, Size, about
 from kiwright.runtime.context import Editor, Reader
@@ -59,7 +60,8 @@ def preview_route(
 ) -> Json:
     """What pcb_route would achieve, without changing the board."""
     draft = Draft(ctx.design.frozen(), "preview")
-    return _route(ctx, draft, nets, pads, skip, layers, width, neck_down, rip_up, effort)
+    asked = nets, pads, skip, layers, width, neck_down, rip_up, effort
+    return remembered(ctx.design, ("route", ctx.kicad.version, asked), lambda: _route(ctx, draft, *asked))
 
 
 def _route(
