@@ -55,9 +55,11 @@ def review(t: Tables) -> float:
     state.touched = len(t.nets)
     draw_wires(t)
     for index in range(len(t.parts)):
-        t.moves[0].part, t.parts[index].move, state.moved = index, 0, 1
-        t.parts[index].strain = cost(t, math.inf)[1]
-        _forget(t)
+        # A part that stays has no shapes here, so only a bond can strain it.
+        if t.parts[index].movable or t.parts[index].end_tie > t.parts[index].first_tie:
+            t.moves[0].part, t.parts[index].move, state.moved = index, 0, 1
+            t.parts[index].strain = cost(t, math.inf)[1]
+            _forget(t)
     for index in range(len(t.parts)):
         if t.parts[index].movable:
             t.moves[state.moved].part, t.parts[index].move = index, state.moved

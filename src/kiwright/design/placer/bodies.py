@@ -1,6 +1,6 @@
 """The room that a footprint takes, on each plane of the board, in nanometres."""
 
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -66,6 +66,7 @@ def zones_of(footprint: Footprint) -> list[Zone]:
     return [Zone(held) for held in footprint.node.children("zone")]
 
 
+@lru_cache(256)
 def copper_planes(layers: tuple[str, ...]) -> int:
     planes = {{"F.Cu": FRONT_COPPER, "B.Cu": BACK_COPPER}.get(layer, INNER_COPPER) for layer in layers}
     return sum(1 << plane for plane in planes)
@@ -80,7 +81,8 @@ class Spacing:
     """How far to grow each shape, so that two that do not overlap keep their clearance."""
 
     def __init__(self, rules: Rules, copper_layers: list[str]) -> None:
-        self._rules, self._known = rules, dict[Subject, int]()
+        self._rules = rules
+        self.copper, self.hole = cache(self._copper), cache(self._hole)
         self.copper_layers = copper_layers
         self._usual = rules.clearance(Subject("Pad"), Subject("Pad"), "F.Cu")
         self.courtyard = (
@@ -89,13 +91,11 @@ class Spacing:
         # For shapes that have been grown already.
         self.edge = max(rules.edge_clearance(Subject("Pad"), "F.Cu") - self._usual // 2, 0)
 
-    def copper(self, subject: Subject) -> int:
-        if subject not in self._known:
-            clearance = max(self._usual, self._rules.clearance(subject, Subject("Pad"), "F.Cu"))
-            self._known[subject] = clearance - self._usual // 2 + SLACK
-        return self._known[subject]
+    def _copper(self, subject: Subject) -> int:
+        clearance = max(self._usual, self._rules.clearance(subject, Subject("Pad"), "F.Cu"))
+        return clearance - self._usual // 2 + SLACK
 
-    def hole(self, subject: Subject) -> int:
+    def _hole(self, subject: Subject) -> int:
         to_copper = self._rules.hole_clearance(subject, Subject("Pad"), "F.Cu") - self._usual // 2
         return max(to_copper, self._rules.hole_to_hole(subject, subject) // 2, self._usual // 2) + SLACK
 

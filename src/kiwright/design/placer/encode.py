@@ -6,7 +6,7 @@ from kiwright.base.units import NM_PER_MM
 from kiwright.design.placer.constraints import ORIGIN, Terminal
 from kiwright.design.placer.habits import Role
 from kiwright.design.placer.problem import Part, Problem
-from kiwright.design.placer.tables import SMALL_NET, Row, Tables, assemble
+from kiwright.design.placer.tables import NO_MAP, SMALL_NET, Row, Tables, assemble
 from kiwright.geometry.plane import signed_angle
 
 # For a part that may take either side, the cost of taking the back.
@@ -38,7 +38,7 @@ class _Encoder:
         self._add_bonds()
         bounds = {side: value / NM_PER_MM for side, value in zip(_SIDES, site.outline.bounds, strict=True)}
         self._rows["state"].append(bounds | {"cell": site.cell / NM_PER_MM, "grid": problem.grid})
-        return assemble(self._rows, self._members, wires, site.blocked)
+        return assemble(self._rows, self._members, wires, site.blocked if problem.moving else NO_MAP)
 
     def _add(self, name: str, rows: list[Row]) -> Row:
         """Gives the fields that point to them."""

@@ -1,8 +1,10 @@
 """What is wrong with where footprints stand, judged on their exact shapes."""
 
 from collections.abc import Collection, Iterator
+from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
@@ -11,11 +13,10 @@ from kiwright.design.copper.reach import largest_clearance
 from kiwright.design.copper.rules import Rules
 from kiwright.design.pcb.outline import find_outline
 from kiwright.design.placer.bodies import SLACK, courtyards
+from kiwright.design.placer.boxes import OUTWARDS
 from kiwright.model.footprint import Footprint, Pad
 from kiwright.model.project import Design
 from kiwright.sexpr import Node
-
-# No clearance between pads is sought beyond this.
 
 
 class Fault(NamedTuple):
@@ -67,10 +68,13 @@ def _kept_out(footprint: Footprint, keep_out: shapes.KeepOut, among: Collection[
 def _of_pads(design: Design, among: Collection[Node]) -> Iterator[Fault]:
     board, rules = design.board, Rules(design)
     pieces, outline = shapes.copper_pieces(board), find_outline(board)
-    tree = shapely.STRtree([_surroundings(piece, 0) for piece in pieces])
+    bounds = shapely.bounds(np.array([piece.shape.core for piece in pieces], object))
+    bounds += np.outer([piece.shape.radius + piece.subject.clearance for piece in pieces], OUTWARDS)
+    tree = shapely.STRtree(np.asarray(shapely.box(*bounds.T)))
     reach = max(largest_clearance(design), rules.net_class("").clearance)
+    clearance = cache(rules.clearance)
     keep_outs = [one for one in shapes.keep_outs(board) if "pads" in one.forbids]
-    for piece in pieces:
+    for piece, box in zip(pieces, bounds, strict=True):
         if not isinstance(piece.item, Pad) or piece.item.node.parent not in among:
             continue
         footprint, layers = piece.item.footprint, set(piece.layers)
@@ -79,7 +83,7 @@ def _of_pads(design: Design, among: Collection[Node]) -> Iterator[Fault]:
         for keep_out in keep_outs:
             if layers.intersection(keep_out.layers) and piece.shape.gap(shapes.Shape(keep_out.area)) < 0:
                 yield from _kept_out(footprint, keep_out, among)
-        for index in sorted(tree.query(_surroundings(piece, reach)).tolist()):
+        for index in sorted(tree.query(shapely.box(*(box + reach * OUTWARDS).tolist())).tolist()):
             other = pieces[index]
             owner, shared = other.item.node.parent, sorted(layers.intersection(other.layers))
             is_joined = piece.subject.net and piece.subject.net == other.subject.net
@@ -91,21 +95,12 @@ def _of_pads(design: Design, among: Collection[Node]) -> Iterator[Fault]:
                 or other.subject.kind == "Text"
             ):
                 continue
-            if (
-                piece.shape.gap(other.shape)
-                < rules.clearance(piece.subject, other.subject, shared[0]) - SLACK
-            ):
+            if piece.shape.gap(other.shape) < clearance(piece.subject, other.subject, shared[0]) - SLACK:
                 what = (
                     other.subject.ref or f"a {other.subject.kind.lower()} of {other.subject.net or 'no net'}"
                 )
                 owners = (footprint.node, owner) if owner.parent else (footprint.node,)
                 yield Fault("clearance", owners, f"a pad of {footprint.ref} is too close to {what}")
-
-
-def _surroundings(piece: shapes.Piece, reach: float) -> BaseGeometry:
-    left, top, right, bottom = piece.shape.core.bounds
-    reach += piece.shape.radius + piece.subject.clearance
-    return shapely.box(left - reach, top - reach, right + reach, bottom + reach)
 
 
 def _at_edge(

@@ -97,7 +97,8 @@ class _Job:
     def settled(self, routed: set[int]) -> set[int]:
         if not routed:
             return set()
-        bodies, site = self._survey(self._on_board, set())
+        bound = {part for bond in self._request.bonds for part in bond.parts}
+        bodies, site = self._survey(self._on_board & bound, set())
         return settled(Problem(self._request, bodies, set(), site, Style()), routed)
 
     @contextmanager

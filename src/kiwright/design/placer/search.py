@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kiwright.design.placer.anneal import anneal, review
-from kiwright.design.placer.tables import PLANES, Table, Tables, assemble
+from kiwright.design.placer.tables import NO_MAP, Table, Tables, assemble
 
 # Rounds of cooling, of driving out the conflicts that remain, and of polishing.
 _COOLING, _REPAIR, _POLISH = 60, 150, 12
@@ -99,6 +99,6 @@ def misses(tables: Tables) -> Table:
 
 
 def compile_kernels() -> None:
-    tables = assemble({"parts": [], "state": [{}]}, [], 0, np.zeros((PLANES + 1, 1, 1), np.int32))
+    tables = assemble({"parts": [], "state": [{}]}, [], 0, NO_MAP)
     review(tables)
     anneal(tables, np.flatnonzero([]), 0, 1.0, 1.0)

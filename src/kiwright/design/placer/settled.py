@@ -1,5 +1,6 @@
 """Parts that are routed, and stand as asked already. Moving one would only undo the routing."""
 
+import numpy as np
 import shapely
 
 from kiwright.base.units import nm
@@ -24,7 +25,7 @@ def routed_parts(board: Board, request: Request) -> set[int]:
     ends = [end for track in board.tracks for end in (track.start, track.end)] if placed else []
     if not ends:
         return set()
-    tree = shapely.STRtree([*map(shapely.Point, ends)])
+    tree = shapely.STRtree(np.asarray(shapely.points(np.array(ends))))
     pads = ((part, pad) for part in placed for pad in request.footprints[part].pads if pad.net)
     return {part for part, pad in pads if len(tree.query(shapely.Polygon(pad.corners), "intersects"))}
 

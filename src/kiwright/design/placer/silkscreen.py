@@ -15,6 +15,7 @@ from kiwright.design.copper import shapes
 from kiwright.design.copper.rules import Rules
 from kiwright.design.pcb.footprints import is_hidden, set_hidden
 from kiwright.design.pcb.outline import find_outline
+from kiwright.design.pcb.rough import copper_box, courtyard_box
 from kiwright.design.placer.bodies import courtyards, drawn_box
 from kiwright.design.placer.boxes import OUTWARDS, Shapes, around, distances, overlap
 from kiwright.design.placer.tables import Table
@@ -106,8 +107,6 @@ def tidy_references(
             continue
         seen += len(labels)
         face = _Face(draft, side, labels)
-        for label in labels:
-            face.make_legible(label)
         labels = face.in_the_way(labels) if keep_clear else labels
         spots = [face.spots(label) for label in labels]
         for label, own, choice in zip(labels, spots, _choose(spots), strict=True):
@@ -125,7 +124,7 @@ def tidy_references(
 
 
 class _Face:
-    """One side of the board, without the labels that are to move."""
+    """One side of the board, without the labels that are to move, which it makes large enough to read."""
 
     def __init__(self, draft: Draft, side: str, labels: list[_Label]) -> None:
         board, rules, moving = draft.board, Rules(draft), {label.text for label in labels}
@@ -135,15 +134,17 @@ class _Face:
         self._is_mirrored = side == "B"
         self._outline = find_outline(board)
         shapely.prepare(self._outline)
+        for label in labels:
+            self._make_legible(label)
+        usual = Item(board.node.child("setup") or board.node).length("pad_to_mask_clearance")
         pieces = shapes.drawn_pieces(board, [f"{side}.SilkS", f"{side}.Mask"])
         marks = [piece.shape.area() for piece in pieces if piece.item.node not in moving]
         bodies = []
-        for footprint in board.footprints:
+        for footprint in _within_reach(board.footprints, labels, 2 * self._clearance + max(usual, 0)):
             for pad in footprint.pads:
                 if shapes.layers_among(pad.layers, [f"{side}.Mask"]) or "thru" in pad.type:
-                    own = pad.length("solder_mask_margin") or footprint.length("solder_mask_margin")
-                    usual = Item(board.node.child("setup") or board.node).length("pad_to_mask_clearance")
-                    marks.append(shapes.pad_shape(pad, f"{side}.Cu").area(max(own or usual, 0)))
+                    margin = pad.margin("solder_mask_margin") or usual
+                    marks.append(shapes.pad_shape(pad, f"{side}.Cu").area(max(margin, 0)))
             if footprint.side[0].upper() == side and footprint.pads:
                 bodies.append((footprint.node, _body(footprint)))
         self._owners = np.array([id(owner) for owner, _ in bodies])
@@ -154,7 +155,7 @@ class _Face:
         height, width = (max(one, 1) for one in label.size(1)[:2])
         return max(self._lowest / height, _SIZE_PER_PEN * self.thinnest / min(height, width))
 
-    def make_legible(self, label: _Label) -> None:
+    def _make_legible(self, label: _Label) -> None:
         height, width, _ = label.size(1)
         scale, pen = self._least_scale(label), label.font.length("thickness") or width // 8
         if height and width and (scale > 1 or pen < self.thinnest):
@@ -217,6 +218,26 @@ class _Face:
                 rows.append(_rows(centres - lean, ink, angle, scale, cost))
             rows.append(_rows(middle[None] - lean, ink, angle, scale, np.array([penalty + _UNDER_PART])))
         return np.concatenate(rows)
+
+
+def _within_reach(footprints: list[Footprint], labels: list[_Label], margin: int) -> list[Footprint]:
+    """All whose body or pads a label can come near, and perhaps more. The others stay unparsed."""
+    if 3 * len(labels) > len(footprints):
+        return footprints
+    rows = []
+    for label in labels:
+        areas = [_body(label.footprint), drawn_box(label.footprint, "SilkS"), label.present_area()]
+        reach = np.ptp(label.box(1)) + nm(_GAPS[-1] + 1) + _MISTAKEN + margin
+        rows.append(shapely.total_bounds(areas) + reach * OUTWARDS)
+    windows = np.array(rows)
+
+    def is_near(part: Footprint) -> bool:
+        pads = copper_box(part.node)
+        if not pads or not part.node.may_hold(f"{part.side[0].upper()}.CrtYd".encode()):
+            return True
+        return bool(overlap(np.array([pads, courtyard_box(part)]), windows).any())
+
+    return [*filter(is_near, footprints)]
 
 
 def _rows(anchors: Table, ink: Table, angle: float, scale: float, cost: Table) -> Table:

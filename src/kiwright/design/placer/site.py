@@ -1,8 +1,9 @@
-"""The board as the parts that move find it: its outline, and all that stays."""
+"""The board as the parts that move find it: its outline, and all that stays. It is read when first needed."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -30,6 +31,8 @@ _MOST_CELLS = 700_000
 _FINEST_CELL = nm(0.025)
 # Parts would rather leave this much along the edge, for tracks and for the panel's tabs.
 _RIM = nm(1)
+# The corners of a round end, whose sides touch the circle.
+_CAP = np.arange(-7, 8, 2) * math.pi / 16
 _SILK, _MASK, _OUTER = (("F." + kind, "B." + kind) for kind in ("SilkS", "Mask", "Cu"))
 
 
@@ -38,9 +41,20 @@ class Site:
         self.outline, self.edge_gap = outline(board), spacing.edge
         self.for_copper = self.outline.buffer(-spacing.edge)
         shapely.prepare([self.outline, self.for_copper])
-        claims = [claim for body in staying for claim in self._of_part(body)]
-        claims += _of_board(board, spacing, gone)
-        self.obstacles = [[area for planes, area in claims if planes >> one & 1] for one in range(PLANES)]
+        self._board, self._spacing, self._staying, self._gone = board, spacing, staying, gone
+
+    @cached_property
+    def _obstacles(self) -> list[list[BaseGeometry]]:
+        """On each plane, all but the wiring."""
+        claims = [claim for body in self._staying for claim in self._of_part(body)]
+        claims += _of_board(self._board, self._spacing, self._gone)
+        return [[area for planes, area in claims if planes >> one & 1] for one in range(PLANES)]
+
+    @cached_property
+    def _wiring(self) -> list[Table]:
+        """On each plane, rows of two ends and the room around the line between them."""
+        rows = np.array([*_wiring_of(self._board, self._spacing)], np.int64).reshape(-1, 6)
+        return [rows[rows[:, 0] >> one & 1 > 0, 1:] for one in range(PLANES)]
 
     def is_solid(self, body: Body) -> bool:
         """Artwork is not, nor is the frame of a shield: others may stand in it, off its pads."""
@@ -54,12 +68,15 @@ class Site:
 
     def free_area(self, side: int) -> float:
         """In square millimetres."""
-        taken = shapely.union_all(self.obstacles[FRONT_BODY + side])
+        taken = shapely.union_all(self._obstacles[FRONT_BODY + side])
         return float(self.outline.difference(taken).area) / NM_PER_MM**2
 
     @cached_property
     def trees(self) -> list[shapely.STRtree]:
-        return [shapely.STRtree(areas) for areas in self.obstacles[:FRONT_SHUNNED]]
+        return [
+            shapely.STRtree([*self._obstacles[one], *_capsules(self._wiring[one])])
+            for one in range(FRONT_SHUNNED)
+        ]
 
     @cached_property
     def cell(self) -> int:
@@ -73,31 +90,43 @@ class Site:
         # A cell is judged by its middle, so shapes grow by half its diagonal.
         reach = self.cell * 0.71
 
-        def cells(areas: Iterable[BaseGeometry], margin: float) -> Table:
+        def cells(areas: Iterable[BaseGeometry], margin: float, more: Iterable[BaseGeometry] = ()) -> Table:
             grown = shapely.buffer(np.array([*areas], object), margin, join_style="mitre", mitre_limit=1.5)
-            return _filled(grown, (left, top), self.cell, rows, columns)
+            return _filled(np.array([*grown, *more], object), (left, top), self.cell, rows, columns)
 
         off_board, off_copper = ~cells([self.outline], -reach), ~cells([self.for_copper], -reach)
         outside = [*[off_board] * 2, *[off_copper] * 3, *[~cells([self.outline], -_RIM)] * 2]
         sums = np.zeros((PLANES + 1, rows + 1, columns + 1), np.int32)
-        for plane, areas in enumerate(self.obstacles):
-            sums[plane, 1:, 1:] = outside[plane] | cells(areas, reach) if areas else outside[plane]
+        for plane, (areas, wiring) in enumerate(zip(self._obstacles, self._wiring, strict=True)):
+            taken = cells(areas, reach, _capsules(wiring, reach)) if areas or len(wiring) else False
+            sums[plane, 1:, 1:] = outside[plane] | taken
         sums[ANY_PLANE] = sums.any(axis=0)
         return np.cumsum(np.cumsum(sums, 2, out=sums), 1, out=sums)
+
+
+def _wiring_of(board: Board, spacing: Spacing) -> Iterator[tuple[int, ...]]:
+    for track in board.tracks:
+        room = track.width // 2 + spacing.copper(Subject("Track", board.net_of(track)))
+        planes = copper_planes((track.layer,))
+        yield from ((planes, *start, *end, room) for start, end in pairwise(shapes.track_points(track)))
+    for via in board.vias:
+        subject, at = Subject("Via", board.net_of(via)), via.pose.at
+        ring = (via.length("size") - via.length("drill")) // 2
+        margin = max(spacing.copper(subject), spacing.hole(subject) - ring)
+        yield COPPER, *at, *at, round(shapes.via_shape(via).radius) + margin
+
+
+def _capsules(wiring: Table, margin: float = 0) -> Table:
+    """A polygon around each row. A board has too many to buffer one by one."""
+    starts, ends = (wiring[:, [axis]] + 1j * wiring[:, [axis + 1]] for axis in (0, 2))
+    cap = np.exp(1j * (np.angle(ends - starts) + _CAP)) * (wiring[:, 4:] + margin) / math.cos(math.pi / 16)
+    corners = np.hstack([ends + cap, starts - cap])
+    return np.asarray(shapely.polygons(np.dstack([corners.real, corners.imag])))
 
 
 def _of_board(board: Board, spacing: Spacing, gone: Collection[Node]) -> list[Claim]:
     layers = spacing.copper_layers
     claims: list[Claim] = []
-    for track in board.tracks:
-        margin = spacing.copper(Subject("Track", board.net_of(track)))
-        claims.append((copper_planes((track.layer,)), shapes.track_shape(track).area(margin)))
-    for via in board.vias:
-        subject = Subject("Via", board.net_of(via))
-        margin = max(
-            spacing.copper(subject), spacing.hole(subject) - (via.length("size") - via.length("drill")) // 2
-        )
-        claims.append((COPPER, shapes.via_shape(via).area(margin)))
     for piece in shapes.drawn_pieces(board, [*layers, *_SILK, *_MASK, "Margin"]):
         if piece.item.node.parent in gone:
             continue

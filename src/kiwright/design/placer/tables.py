@@ -19,6 +19,8 @@ FRONT_SHUNNED, BACK_SHUNNED = 5, 6
 PLANES = 7
 # A last plane of `Tables.blocked` holds them all, so that one look clears a part in the open.
 ANY_PLANE = PLANES
+# For where no part moves, so that none looks at the map.
+NO_MAP = np.zeros((PLANES + 1, 1, 1), np.int32)
 
 # Kinds of relation. The first three tie one coordinate of a part to another's.
 SAME_X, SAME_Y, SAME_TURN, NEAR, APART, TOGETHER = range(6)
