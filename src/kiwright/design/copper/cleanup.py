@@ -33,14 +33,14 @@ def clean(board: Board, nets: list[str], dangling: bool) -> Json:
             free = {
                 held: None
                 for held, item in items.items()
-                if held.head in WIRING and not item.locked and item.id not in grouped
+                if held.head in WIRING and not item.locked and not (grouped and item.id in grouped)
             }
             merged += [items[held] for held in _drop_redundant(network, free, done)]
-            removed += [items[held] for held in _drop_dangling(network, free, done)] if dangling else []
-            for track in (Track(held) for held in network.items if held.head in ("segment", "arc")):
-                if dangling and _has_loose_end(network, track):
-                    why = "carry a connection" if track.node in free else "locked or grouped"
-                    left.setdefault(why, []).append(track.id)
+            gone, loose = _drop_dangling(network, free, done) if dangling else ([], set())
+            removed += map(items.__getitem__, gone)
+            for held in filter(loose.__contains__, network.items):
+                why = "carry a connection" if held in free else "locked or grouped"
+                left.setdefault(why, []).append(items[held].id)
             merged += [items[held] for held in _merge(network, free, done)]
         delete_items(board, merged)
         remove_copper(board, removed)
@@ -65,26 +65,33 @@ def _covers(network: Network, other: Node, held: Node) -> bool:
     own, cover = network.pieces[held][0], network.pieces[other][0]
     if held.head != other.head or cover.shape.radius < own.shape.radius or {*own.layers} - {*cover.layers}:
         return False
+    # Most only meet it end to end, which their bounds show soonest.
+    inner, outer = own.shape.core.bounds, cover.shape.core.bounds
+    if max(outer[0] - inner[0], outer[1] - inner[1], inner[2] - outer[2], inner[3] - outer[3]) > _STRAIGHT:
+        return False
     corners = shapely.points(shapely.get_coordinates(own.shape.core))
     return bool(shapely.distance(corners, cover.shape.core).max() <= _STRAIGHT)
 
 
-def _drop_dangling(network: Network, free: Collection[Node], done: Counter[str]) -> list[Node]:
-    gone, queue = [], list(free)
+def _drop_dangling(
+    network: Network, free: Collection[Node], done: Counter[str]
+) -> tuple[list[Node], set[Node]]:
+    """What went, and the tracks that were found with a loose end."""
+    gone, loose = [], set[Node]()
+    queue = [*(held for held in network.items if held not in free), *free]
     while queue:
-        held = queue.pop()
-        if held not in network.items or held not in free:
+        if (held := queue.pop()) not in network.items:
             continue
-        if network.is_idle_via(held) if held.head == "via" else _dangles(network, Track(held)):
+        if held.head in ("segment", "arc") and _has_loose_end(network, Track(held)):
+            loose.add(held)
+        if held in free and (
+            network.is_idle_via(held) if held.head == "via" else held in loose and network.stays_joined(held)
+        ):
             queue += network.touching[held]
             gone.append(held)
             network.remove(held)
             done["dangling_vias" if held.head == "via" else "dangling_tracks"] += 1
-    return gone
-
-
-def _dangles(network: Network, track: Track) -> bool:
-    return _has_loose_end(network, track) and network.stays_joined(track.node)
+    return gone, loose
 
 
 def _has_loose_end(network: Network, track: Track) -> bool:

@@ -9,7 +9,7 @@ import shapely
 from kiwright.base.errors import Conflict
 from kiwright.design.copper.rules import Subject
 from kiwright.design.copper.shapes import Piece, Shape, layers_among, zone_area
-from kiwright.design.pcb.connectivity import pieces_by_net, touching
+from kiwright.design.pcb.connectivity import pieces_by_net, touching, versions_by_net
 from kiwright.geometry.plane import Point
 from kiwright.model.board import Board
 from kiwright.model.footprint import Pad
@@ -101,8 +101,10 @@ def keeping_connections(board: Board, nets: Iterable[str]) -> Iterator[dict[str,
     """Gives the nets as they are, and refuses an edit that parts pads which were joined."""
     before = networks(board, sorted(set(nets) - {""}))
     groups = {net: [one.pad_groups(pours) for pours in (False, True)] for net, one in before.items()}
+    versions = versions_by_net(board)
     yield before
-    for net, network in networks(board, before).items():
+    now = versions_by_net(board)
+    for net, network in networks(board, (net for net in before if now.get(net) != versions.get(net))).items():
         for pours, old in zip((False, True), groups[net], strict=True):
             group_of = {pad: index for index, group in enumerate(network.pad_groups(pours)) for pad in group}
             for group in old:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from kiwright.base.units import NM_PER_MM
@@ -154,27 +153,32 @@ def zone_area(zone: Zone) -> BaseGeometry:
     return area
 
 
-def zone_fills(zone: Zone) -> Iterator[tuple[str, BaseGeometry]]:
-    """The layer and the copper of each island of its stored fill."""
+def zone_fills(zone: Zone, as_stored: bool = False) -> Iterator[tuple[str, BaseGeometry]]:
+    """The layer and the copper of each island of its stored fill.
+
+    As stored, a slit leads to each hole. That is far quicker to get, and serves for distances alone.
+    """
     for held in zone.node.children("filled_polygon"):
-        yield held.value("layer") or zone.layers[0], _island(Item(held))
+        yield held.value("layer") or zone.layers[0], (_stored_island if as_stored else _island)(Item(held))
 
 
 @memoized
 def _island(fill: Item) -> BaseGeometry:
+    return _valid(_stored_island(fill))
+
+
+def _stored_island(fill: Item) -> BaseGeometry:
     """A fill has thousands of corners, too many to parse one by one."""
     pts = fill.node.child("pts")
     if pts is None or pts.may_hold(b"arc"):
         return _filled(polygon_points(pts))
     numbers = pts.to_bytes()[len(b"(pts") :].translate(None, b"(xy)").split()
     corners = np.rint(np.array(numbers, dtype=float) * NM_PER_MM).reshape(-1, 2)
-    return _valid(shapely.polygons(corners)) if len(corners) > 3 else _filled(polygon_points(pts))
+    return shapely.polygons(corners) if len(corners) > 3 else _filled(polygon_points(pts))
 
 
 def pad_subject(pad: Pad) -> Subject:
-    footprint = pad.footprint
-    own = pad.length("clearance") or footprint.length("clearance")
-    return Subject("Pad", pad.net, own, footprint.ref, pad.type)
+    return Subject("Pad", pad.net, pad.margin("clearance"), pad.footprint.ref, pad.type)
 
 
 def pad_pieces(pad: Pad, copper_layers: list[str]) -> list[Piece]:
@@ -188,6 +192,17 @@ def pad_pieces(pad: Pad, copper_layers: list[str]) -> list[Piece]:
 
 
 def pad_shape(pad: Pad, layer: str = "F.Cu") -> Shape:
+    known, key = _pad_shapes(pad.footprint), (pad.node, layer if pad.node.may_hold(b"padstack") else "")
+    return known.get(key) or known.setdefault(key, _pad_shape(pad, layer))
+
+
+@memoized
+def _pad_shapes(footprint: Footprint) -> dict[tuple[Node, str], Shape]:
+    """Kept with the footprint, since its pose is part of them."""
+    return {}
+
+
+def _pad_shape(pad: Pad, layer: str) -> Shape:
     held, kind = pad.node, pad.shape
     offset = read_point(held.find("drill", "offset"))
     if stack := held.child("padstack"):
@@ -206,11 +221,16 @@ def hole_shape(pad: Pad) -> Shape | None:
     return Shape(_placed(core, Pose(pad.position, pad.pose.angle)), radius)
 
 
+def track_points(track: Track) -> list[Point]:
+    return arc_points(track.start, track.mid, track.end) if track.mid else [track.start, track.end]
+
+
+@memoized
 def track_shape(track: Track) -> Shape:
-    points = arc_points(track.start, track.mid, track.end) if track.mid else [track.start, track.end]
-    return Shape(line_through(points), track.width / 2)
+    return Shape(line_through(track_points(track)), track.width / 2)
 
 
+@memoized
 def via_shape(via: Via) -> Shape:
     """A padstack counts at its widest."""
     stack = via.node.child("padstack")
@@ -296,6 +316,7 @@ def _pad_outline(held: Node, kind: str) -> Shape:
     return Shape(area)
 
 
+@lru_cache(1024)
 def _rounded(width: float, height: float, radius: float) -> Shape:
     x, y = width / 2 - radius, height / 2 - radius
     if min(x, y) >= 1:
@@ -304,8 +325,10 @@ def _rounded(width: float, height: float, radius: float) -> Shape:
 
 
 def _placed(geometry: BaseGeometry, pose: Pose) -> BaseGeometry:
+    if not pose.angle:
+        return shapely.transform(geometry, lambda xy: xy + pose.at)
     cos, sin = (round(turn(math.radians(pose.angle)), 15) for turn in (math.cos, math.sin))
-    return affinity.affine_transform(geometry, [cos, sin, -sin, cos, *pose.at])
+    return shapely.transform(geometry, lambda xy: xy[:, :1] * (cos, -sin) + xy[:, 1:] * (sin, cos) + pose.at)
 
 
 def line_through(points: list[Point]) -> BaseGeometry:

@@ -48,6 +48,15 @@ class Hit(NamedTuple):
     def is_short(self) -> bool:
         return self.obstacle.role == "copper" and self.gap <= 0
 
+    def rules_out(self, points: np.ndarray, tried: shapely.Point) -> np.ndarray:
+        """For a via that was tried at one point: at which of these the same obstacle is in its way."""
+        if self.gap == -math.inf:
+            return np.zeros(len(points), bool)
+        core = self.obstacle.shape.core
+        return np.asarray(
+            shapely.distance(points, core) - core.distance(tried) + self.gap < self.needed - EPSILON
+        )
+
     def __str__(self) -> str:
         where = f"at [{mm(self.at.x, 3)}, {mm(self.at.y, 3)}]"
         if self.gap == -math.inf:
@@ -228,8 +237,8 @@ class Space:
         """Copper inside a pad's mask opening would be bridged to it."""
         if not isinstance(item, Pad) or not shapes.layers_among(item.layers, [layer.replace("Cu", "Mask")]):
             return 0
-        margin = item.length("solder_mask_margin") or item.footprint.length("solder_mask_margin")
-        return ((margin or self._mask_margin) + self._mask_gap) * (layer in ("F.Cu", "B.Cu"))
+        margin = item.margin("solder_mask_margin") or self._mask_margin
+        return (margin + self._mask_gap) * (layer in ("F.Cu", "B.Cu"))
 
     @cached_property
     def outline(self) -> shapely.Polygon | shapely.MultiPolygon | None:

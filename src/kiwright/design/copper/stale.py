@@ -12,7 +12,7 @@ from kiwright.design.copper.reach import SPACING_LIMITS, largest_clearance, shap
 from kiwright.design.copper.shapes import layers_among
 from kiwright.geometry.plane import Box, Point
 from kiwright.model.blobs import same_content
-from kiwright.model.board import HEADER, Board, Zone
+from kiwright.model.board import HEADER, WIRING, Board, Track, Zone
 from kiwright.model.diff import spelled, unshared
 from kiwright.model.footprint import Footprint
 from kiwright.model.items import Item, read_length
@@ -91,13 +91,25 @@ def _changes(old: Design, new: Design) -> Iterator[_Reach]:
         custom and re.search(rb"memberOf|Library|Courtyard|Reference|getField|Class\(", custom.data)
     )
     # Only items at one place can be alike.
-    by_place: dict[tuple[str, str], tuple[list[Node], list[Node]]] = {}
+    by_place: dict[tuple[str, object], tuple[list[Node], list[Node]]] = {}
     for side, nodes in enumerate(sides):
         for held in (one for one in nodes if one.head != "net"):
-            place = held.child("at", "start")
-            by_place.setdefault((held.head, spelled(place) if place else ""), ([], []))[side].append(held)
-    for alike in by_place.values():
-        described = [{_essence(one, everything): one for one in nodes} for nodes in alike]
+            place = (
+                Track(held).start
+                if held.head == "segment"
+                else (at := held.child("at", "start")) and spelled(at)
+            )
+            by_place.setdefault((held.head, place), ([], []))[side].append(held)
+    for (head, _), alike in by_place.items():
+        if head in WIRING and not all(alike):
+            yield from (_reach(board, held) for board, own in zip(boards, alike, strict=True) for held in own)
+            continue
+        parts: dict[Node, list[Node]] = {}
+        if head == "footprint" and [*map(len, alike)] == [1, 1]:
+            # What both have to the byte need not be read.
+            pair = alike[0] + alike[1]
+            parts = dict(zip(pair, unshared(*(one.children() for one in pair)), strict=True))
+        described = [{_essence(one, everything, parts.get(one)): one for one in nodes} for nodes in alike]
         for board, own, other in zip(boards, described, described[::-1], strict=True):
             yield from (
                 _reach(board, held) for essence, held in own.items() if essence and essence not in other
@@ -113,8 +125,8 @@ def _changes(old: Design, new: Design) -> Iterator[_Reach]:
                 yield _reach(new.board, text)
 
 
-def _essence(held: Node, everything: bool) -> str:
-    """What of an item a fill depends on; empty when that is nothing."""
+def _essence(held: Node, everything: bool, children: list[Node] | None = None) -> str:
+    """What of an item, or of some of its children, a fill depends on; empty when that is nothing."""
     if held.head in HEADER:
         shaping = held if held.head == "layers" else held.child("zone_defaults")
         rows = shaping.children() if shaping else []
@@ -126,7 +138,7 @@ def _essence(held: Node, everything: bool) -> str:
     # A footprint's first atom is its name in the library.
     atoms = held.atoms[held.head == "footprint" and not everything :]
     parts = [held.head, *(atom for atom in atoms if atom != "locked")]
-    for child in held.children():
+    for child in held.children() if children is None else children:
         if child.head == "pad":
             parts += [
                 *child.atoms,
@@ -158,6 +170,9 @@ def _on_copper(held: Node) -> bool:
 def _reach(board: Board, held: Node) -> _Reach:
     if held.head == "footprint":
         return _footprint_reach(board, Footprint(held))
+    if held.head == "segment" and (track := Track(held)).layer.endswith(".Cu"):
+        box = Box.around([track.start, track.end]).grown(track.width)
+        return _Reach(box, frozenset([track.layer]), frozenset([board.net_of(track)]))
     item, written = Item(held), held.values("layer") + held.values("layers")
     if held.head in HEADER or held.head == "group" or _EDGES.intersection(written):
         return _Reach()

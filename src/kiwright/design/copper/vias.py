@@ -43,17 +43,15 @@ def fan_out(
 
     With `to_planes`, only where the via lands in a zone of its net.
     """
-    space = Space(draft)
-    found = networks(space.board, nets)
+    found = networks(draft.board, nets)
     wanting = []
     for pad in pads:
         network = found.get(pad.net)
         if network and pad.node in network.items and pad.type == "smd":
-            joined = list(network.reached(pad.node))
             has_partner = len(network.pads) > 1 or any(held.head == "zone" for held in network.items)
-            if has_partner and all(len(network.layers_of(held)) == 1 for held in joined):
-                wanting.append((pad, joined))
-    added, failed, served = list[Copper](), list[str](), set[object]()
+            if has_partner and all(len(network.layers_of(held)) == 1 for held in network.reached(pad.node)):
+                wanting.append((pad, list(network.reached(pad.node))))
+    space, added, failed, served = Space(draft), list[Copper](), list[str](), set[object]()
     planes: dict[tuple[str, ...], BaseGeometry] = {}
     for index, (pad, joined) in enumerate(wanting):
         progress(index, len(wanting))
@@ -119,13 +117,22 @@ def _escape(
             (gap + handicap, at, heading) for gap, at in zip(gaps, points, strict=True) if 0 < gap <= reach
         ]
         spots += [(handicap, at, heading) for at in exact]
+    spots.sort()
+    places = np.asarray(shapely.points(np.array([at for _, at, _ in spots]).reshape(-1, 2)))
+    is_open = np.ones(len(spots), bool) if plane is None else shapely.intersects(plane, places)
     blocked = set[float]()
-    for _, at, heading in sorted(spots):
-        via = Copper.via(pad.net, at, size, space.layers)
-        if heading not in blocked and (plane is None or plane.intersects(via.shape.core)) and space.fits(via):
-            stub = Copper.track(pad.net, layer, widest, start, at)
-            if space.fits(stub):
-                return [stub, via]
+    for index, (_, at, heading) in enumerate(spots):
+        if heading in blocked or not is_open[index]:
+            continue
+        via, stub = (
+            Copper.via(pad.net, at, size, space.layers),
+            Copper.track(pad.net, layer, widest, start, at),
+        )
+        if hit := space.hit(via, tidy=True):
+            is_open &= ~hit.rules_out(places, places[index])
+        elif space.fits(stub):
+            return [stub, via]
+        else:
             blocked.add(heading)
     return None
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kiwright.base.errors import Conflict, InvalidArgument, KiwrightError, NotFound, NotPermitted, choose
+from kiwright.base.files import DEVICE_NAME
 from kiwright.base.jsonio import Json
 from kiwright.base.text import natural_key
 from kiwright.kicad.library_files import find_part, library_files
@@ -24,9 +25,7 @@ _FORMATS: dict[str, tuple[Kind, str]] = {
     ".mod": ("fp", "Legacy"),
     ".pcblib": ("fp", "Altium Designer"),
 }
-_NAME = re.compile(
-    r'(?!(con|prn|aux|nul|com\d|lpt\d)$)[^\x00-\x20<>:"/\\|?*.$][^\x00-\x1f<>:"/\\|?*$]*', re.I
-)
+_NAME = re.compile(rf'(?!{DEVICE_NAME})[^\x00-\x20<>:"/\\|?*.$][^\x00-\x1f<>:"/\\|?*$]*')
 
 
 def check_name(what: str, name: str) -> str:

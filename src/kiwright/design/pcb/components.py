@@ -1,5 +1,6 @@
 """The parts of KiCad's netlist, and the footprints that stand for them."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -9,6 +10,9 @@ from kiwright.model.board import Board
 from kiwright.model.footprint import Footprint
 from kiwright.model.schematic import Schematic
 from kiwright.sexpr import Node
+from kiwright.sexpr.atoms import ATOM, decode
+
+_FIELD = re.compile(rb"\(field\s+\(name\s+(%s)\)\s*(%s)?" % (ATOM.pattern, ATOM.pattern))
 
 
 class Link(NamedTuple):
@@ -54,8 +58,10 @@ class Component(NamedTuple):
 
 
 def netlist_fields(owner: Node) -> dict[str, str]:
+    """There can be dozens, so they are read from the bytes."""
     fields = owner.child("fields")
-    return {one.value("name"): "".join(one.atoms) for one in (fields.children("field") if fields else [])}
+    found = _FIELD.findall(fields.to_bytes()) if fields else []
+    return {decode(name): decode(text or b'""') for name, text in found}
 
 
 def components_of(netlist: Netlist) -> list[Component]:

@@ -18,7 +18,7 @@ from kiwright.design.copper.shapes import (
 )
 from kiwright.geometry.plane import Point
 from kiwright.model.board import Board, Track, Via, Zone
-from kiwright.model.footprint import Pad
+from kiwright.model.footprint import Footprint, Pad
 from kiwright.model.items import Item
 from kiwright.model.shapes import BOARD_SHAPES
 from kiwright.sexpr import memoized
@@ -64,15 +64,25 @@ def _items_by_net(board: Board) -> dict[str, list[Item]]:
     return found
 
 
-def net_pieces(board: Board, net: str, zones: bool = True) -> list[Piece]:
-    """The copper of a net. Each island of a zone's fill is a piece."""
+def net_pieces(board: Board, net: str, zones: bool = True, as_stored: bool = False) -> list[Piece]:
+    """The copper of a net. Each island of a zone's fill is a piece, as `zone_fills` gives it."""
     items, layers = _items_by_net(board).get(net, []), board.copper_layers
     pieces = [piece for one in items if isinstance(one, Pad) for piece in pad_pieces(one, layers)]
     pieces += wiring_pieces(board, (one for one in items if not isinstance(one, Pad | Zone)))
     for zone in (one for one in items if zones and isinstance(one, Zone)):
         subject = Subject("Zone", net)
-        pieces += [Piece(zone, subject, (layer,), Shape(island)) for layer, island in zone_fills(zone)]
+        pieces += [
+            Piece(zone, subject, (layer,), Shape(island)) for layer, island in zone_fills(zone, as_stored)
+        ]
     return pieces
+
+
+def versions_by_net(board: Board) -> dict[str, list[object]]:
+    """Equal at two times only if the net's copper has not been edited."""
+    return {
+        net: [(one.footprint if isinstance(one, Pad) else one).node.origin or object() for one in items]
+        for net, items in _items_by_net(board).items()
+    }
 
 
 def pieces_by_net(board: Board, wanted: Callable[[str], bool], zones: bool = True) -> dict[str, list[Piece]]:
@@ -88,7 +98,9 @@ def _known_airwires(board: Board) -> dict[str, list[Airwire]]:
 def open_connections(board: Board, nets: Iterable[str] | None = None) -> list[Airwire]:
     known, items = _known_airwires(board), _items_by_net(board)
     chosen = [net for net in (items if nets is None else nets) if len(items.get(net, ())) > 1]
-    known |= {net: airwires(net, net_pieces(board, net)) for net in chosen if net not in known}
+    known |= {
+        net: airwires(net, net_pieces(board, net, as_stored=True)) for net in chosen if net not in known
+    }
     return [wire for net in chosen for wire in known[net]]
 
 
@@ -130,10 +142,15 @@ def clusters(pieces: list[Piece]) -> list[list[Piece]]:
     return list(groups.values())
 
 
+@memoized
+def _may_have_jumpers(footprint: Footprint) -> bool:
+    return footprint.node.may_hold(b"jumper")
+
+
 def _joined_inside(pad: Pad) -> Iterator[object]:
     yield pad.node
     owner = pad.footprint.node
-    if owner.may_hold(b"jumper"):
+    if _may_have_jumpers(pad.footprint):
         if owner.flag("duplicate_pad_numbers_are_jumpers"):
             yield owner, pad.number
         groups = owner.child("jumper_pad_groups")

@@ -164,7 +164,8 @@ def add_test_points(
 
 def _is_wired(board: Board, point: Footprint) -> bool:
     own = {pad.node for pad in point.pads}
-    groups = (group for net in {pad.net for pad in point.pads} for group in clusters(net_pieces(board, net)))
+    nets = {pad.net for pad in point.pads}
+    groups = (group for net in nets for group in clusters(net_pieces(board, net, as_stored=True)))
     pads = ({one.item.node for one in group if isinstance(one.item, Pad)} for group in groups)
     return any(joined & own and joined - own for joined in pads)
 

@@ -1,5 +1,6 @@
 """Putting footprints on a board, exchanging them, and setting what they say."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import count
 
@@ -15,9 +16,10 @@ from kiwright.model.diff import spelled
 from kiwright.model.draft import Draft
 from kiwright.model.footprint import Footprint, Pad
 from kiwright.model.items import Item, property_offset
+from kiwright.model.nets import UNCONNECTED
 from kiwright.model.respelling import set_switch
 from kiwright.model.shapes import FOOTPRINT_SHAPES
-from kiwright.sexpr import Bare, Node, node
+from kiwright.sexpr import Bare, Node, node, parse
 
 # In the order in which KiCad writes them.
 OPENING = ("locked", "layer", "tedit", "uuid", "tstamp", "at", "descr", "tags", "property")
@@ -28,6 +30,7 @@ BEFORE_PAD_LINKS = ("layers", "remove_unused_layers", "keep_end_layers", "roundr
 _ATTRIBUTES = ("smd", "through_hole", "board_only", "exclude_from_pos_files", "exclude_from_bom")
 _MANDATORY = ("Reference", "Value", "Datasheet", "Description")
 _IDS = ("uuid", "tstamp", "id")
+_UUID, _LINE = re.compile(rb"[0-9a-f]{8}-[0-9a-f-]{27}"), re.compile(rb"\n(\t*)")
 
 
 class FootprintSource:
@@ -35,34 +38,54 @@ class FootprintSource:
 
     def __init__(self, draft: Draft, libraries: Libraries) -> None:
         self._draft, self._libraries, self._board = draft, libraries, draft.board
-        self._loaded: dict[tuple[str, frozenset[str]], Node | NotFound] = {}
+        self._loaded: dict[str, Node | NotFound] = {}
+        self._nowhere: set[str] = set()
+        # The text of the first of a kind, and the ids that it was given.
+        self._patterns: dict[tuple[str, frozenset[str]], tuple[bytes, list[str]]] = {}
 
     def from_library(self, lib_id: str, but_fields: Iterable[str] = ()) -> Footprint:
         """A part can have dozens of fields, and those that it keeps need not be copied for it."""
         key = lib_id, frozenset(but_fields).difference(_MANDATORY)
-        if key not in self._loaded:
+        if key in self._patterns:
+            text, ids = self._patterns[key]
+            fresh = {one.encode(): self._draft.new_id().encode() for one in ids}
+            text = _UUID.sub(lambda found: fresh.get(found[0], found[0]), text)
+        else:
+            text, _ = self._patterns[key] = self._first(*key)
+        # Read from text, most of it stays unparsed. A copy would build every list.
+        holder = parse(text)
+        holder.remove(held := holder.children()[0])
+        return Footprint(held)
+
+    def _first(self, lib_id: str, but_fields: frozenset[str]) -> tuple[bytes, list[str]]:
+        version = self._board.version
+        if lib_id not in self._loaded:
             try:
-                self._loaded[key] = whole = load_footprint(self._libraries, lib_id, self._board.version)
-                whole.remove(*(one for name, one in Footprint(whole).field_nodes().items() if name in key[1]))
+                self._loaded[lib_id] = load_footprint(self._libraries, lib_id, version)
             except NotFound as error:
-                self._loaded[key] = error
-        if isinstance(loaded := self._loaded[key], NotFound):
-            raise loaded
-        held, version = loaded.copy(), self._board.version
-        renew_ids(self._draft, [held])
+                self._loaded[lib_id] = error
+        if isinstance(loaded := self._loaded[lib_id], NotFound):
+            raise loaded.with_traceback(None)
+        unwanted = {one for name, one in Footprint(loaded).field_nodes().items() if name in but_fields}
+        held = node(loaded.head, loaded.atom(), *map(Bare, loaded.atoms[1:]))
+        held.extend(one.copy() for one in loaded.children() if one not in unwanted)
+        ids = renew_ids(self._draft, [held])
         for item in (held, *held.children("pad", "property", "fp_text", "zone", *FOOTPRINT_SHAPES)):
             if not item.child(*_IDS) and item.child("layer", "layers"):
                 after = ["layer"] if item is held else [*BEFORE_PAD_LINKS, "layer", "hide", "width", "fill"]
-                item.add(id_node(version, self._draft.new_id()), after=after)
+                ids.append(self._draft.new_id())
+                item.add(id_node(version, ids[-1]), after=after)
         held.set("at", 0, 0, after=["layer", "uuid", "tstamp"])
-        return Footprint(held)
+        style = self._board.node.style
+        return _LINE.sub(lambda line: style.line(len(line[1])), node("board", held).to_bytes()), ids
 
     def get(self, lib_id: str) -> Footprint:
         try:
             return self.from_library(lib_id)
         except NotFound:
-            twin = next((one for one in self._board.footprints if one.lib_id == lib_id), None)
-            if twin is None:
+            others = () if lib_id in self._nowhere else self._board.footprints
+            if (twin := next((one for one in others if one.lib_id == lib_id), None)) is None:
+                self._nowhere.add(lib_id)
                 raise
         copy = Footprint(twin.node.copy())
         renew_ids(self._draft, [copy.node])
@@ -75,17 +98,20 @@ class FootprintSource:
         return copy
 
 
-def renew_ids(draft: Draft, items: Iterable[Node]) -> None:
-    """Give copies ids of their own. Groups among them keep their members."""
+def renew_ids(draft: Draft, items: Iterable[Node]) -> list[str]:
+    """Give copies ids of their own, and list those. Groups among them keep their members."""
     renamed: dict[str, str] = {}
+    made = []
     inside = [held for item in items for held in item.walk(*_IDS, "members")]
     for held in inside:
         if held.head != "members":
             renamed[held.atom()] = fresh = draft.new_id()
+            made.append(fresh)
             held.set_atoms(fresh if held.head == "uuid" else Bare(fresh))
     for held in inside:
         if held.head == "members":
             set_members(held, [renamed[one] for one in held.atoms if one in renamed], draft.board.version)
+    return made
 
 
 def set_members(members: Node, ids: Iterable[str], version: int) -> None:
@@ -207,7 +233,7 @@ def _centre_of_pads(footprint: Footprint) -> Point:
 
 def pins_without_pad(old: Footprint, new: Footprint) -> list[str]:
     numbers = {pad.number for pad in new.pads}
-    wired = (pad for pad in old.pads if pad.net and not pad.net.startswith("unconnected-"))
+    wired = (pad for pad in old.pads if pad.net and not pad.net.startswith(UNCONNECTED))
     return [*dict.fromkeys(f"{old.ref}.{pad.number}" for pad in wired if pad.number not in numbers)]
 
 

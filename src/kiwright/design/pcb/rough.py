@@ -19,9 +19,11 @@ _TRACK = re.compile(
 )
 _VIA = re.compile(rb"\(at%s\)\s*\(size%s\)" % (_PAIR, _NUMBER))
 _PAD = re.compile(rb"\(at%s[^()]*\)\s*\(size%s\)" % (_PAIR, _PAIR))
-# Each can take a pad's copper, hole or clearance further out than its size says.
-_WIDENING = re.compile(rb"\((?:offset|rect_delta|drill|clearance)(?:\s+oval)?%s(?:%s)?" % (_NUMBER, _NUMBER))
-_CLEARANCE = re.compile(rb"\(clearance" + _NUMBER)
+# Each can take a pad's copper, hole, clearance or mask opening further out than its size says.
+_WIDENING = re.compile(
+    rb"\((?:offset|rect_delta|drill|clearance|solder_mask_margin)(?:\s+oval)?%s(?:%s)?" % (_NUMBER, _NUMBER)
+)
+_CLEARANCE = re.compile(rb"\((?:clearance|solder_mask_margin)" + _NUMBER)
 # What is drawn on other layers is never in the way of copper.
 LAYERS_THAT_MATTER = (b".Cu", b".Mask", b"Edge.Cuts", b"Margin")
 # For rounding, and for chords that stand in for arcs.

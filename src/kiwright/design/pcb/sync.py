@@ -19,6 +19,7 @@ from kiwright.model.dialect import PCB_DNP, PCB_FIELDS, PCB_NETS_BY_NAME
 from kiwright.model.diff import spelled
 from kiwright.model.draft import Draft
 from kiwright.model.footprint import Footprint, Pad
+from kiwright.model.nets import UNCONNECTED
 from kiwright.sexpr import Bare, Node, node
 
 # The stamps that brought these to footprints.
@@ -163,7 +164,7 @@ class _Sync:
             link = None
         net, function, kind = link or ("", "", "")
         # Pads that share an unconnected pin need no track between them.
-        if "no_connect" in kind and net.startswith("unconnected-"):
+        if "no_connect" in kind and net.startswith(UNCONNECTED):
             uses[net] += 1
             net += f"_{uses[net] - 1}" if uses[net] > 1 else ""
         self.moves.note(pad, net)
