@@ -166,6 +166,31 @@ def test_an_update_from_the_library_satisfies_kicads_comparison(lab):
     assert [(one["value"], one["angle"]) for one in session.rows("pcb_get_footprints")] == [("1k", 40)] * 2
 
 
+def test_an_update_leaves_a_model_that_the_board_embeds(lab):
+    project, session = board_of(lab, "new")
+    file = '(embedded_files (file (name "m.step") (type model) {} (checksum "{}")))'
+    session.call("lib_copy_footprint", footprint=SMALL, to="R")
+    (stored,) = project.parent.rglob("R.kicad_mod")
+    board, data = project.with_suffix(".kicad_pcb"), "(data |AAAA|)"
+    session.call("pcb_add_footprint", footprint="p:R", at=[110, 60])
+    in_library = stored.read_text().rstrip()[:-1]
+    # As KiCad saves a board: the content once, at its end.
+    saved = board.read_text().replace("(model", f"{file.format('', 'A')} (model")
+    board.write_text(f"{saved.rstrip()[:-1]} {file.format(data, 'A')})")
+    stored.write_text(f"{in_library} {file.format(data, 'A')})")
+    assert session.call("pcb_update_footprints")["diff"] == {}
+    stored.write_text(f"{in_library} {file.format('(data |BBBBBBBB|)', 'B')})")
+    assert session.call("pcb_update_footprints")["diff"] and "|BBBBBBBB|" in board.read_text()
+
+
+def test_a_remembered_score_follows_the_board(lab):
+    _, session = board_of(lab, "ecc83-pp")
+    first = session.call("pcb_score_placement")
+    assert session.call("pcb_score_placement") == first
+    session.call("pcb_move_footprint", ref="R1", x=140, y=110)
+    assert session.call("pcb_score_placement")["airwire_length"] != first["airwire_length"]
+
+
 def test_text_and_shapes_can_be_changed(lab, judge):
     project, session = board_of(lab, "new")
     session.call("pcb_add_footprint", footprint=SMALL, at=[110, 60], angle=40, side="back", ref="R1")

@@ -66,6 +66,11 @@ class FootprintSource:
                 self._loaded[lib_id] = error
         if isinstance(loaded := self._loaded[lib_id], NotFound):
             raise loaded.with_traceback(None)
+        # As KiCad saves it: what the board embeds, its footprints only name.
+        on_board = _embedded(self._board.node)
+        for key, file in _embedded(loaded).items():
+            if key in on_board and on_board[key].child("data"):
+                file.remove("data")
         unwanted = {one for name, one in Footprint(loaded).field_nodes().items() if name in but_fields}
         held = node(loaded.head, loaded.atom(), *map(Bare, loaded.atoms[1:]))
         held.extend(one.copy() for one in loaded.children() if one not in unwanted)
@@ -96,6 +101,11 @@ class FootprintSource:
         for pad in copy.pads:
             pad.node.remove(*PAD_LINKS)
         return copy
+
+
+def _embedded(owner: Node) -> dict[tuple[str, str], Node]:
+    files = (file for listed in owner.children("embedded_files") for file in listed.children("file"))
+    return {(file.value("name"), file.value("checksum")): file for file in files}
 
 
 def renew_ids(draft: Draft, items: Iterable[Node]) -> list[str]:
