@@ -56,11 +56,19 @@ def straightened(points: Sequence[Point]) -> list[Point]:
 
 def doglegs(start: Point, end: Point) -> list[list[Point]]:
     """The shortest ways by one straight and one diagonal run."""
-    dx, dy = end.minus(start)
-    side = min(abs(dx), abs(dy))
-    diagonal = Point(side if dx > 0 else -side, side if dy > 0 else -side)
-    ways = [straightened([start, bend, end]) for bend in (end.minus(diagonal), start.plus(diagonal))]
-    return ways[:1] if ways[0] == ways[1] else ways
+    ways = [straightened([start, Point(*bend), end]) for bend in bends(start, end)[::-1]] or [
+        straightened([start, end])
+    ]
+    return ways[:1] if ways[0] == ways[-1] else ways
+
+
+def bends(start: Sequence[int], end: Sequence[int]) -> list[tuple[int, int]]:
+    """Of those ways: with the diagonal first, and with it last. There is none where one run will do."""
+    across, down = end[0] - start[0], end[1] - start[1]
+    if not (side := min(abs(across), abs(down))) or abs(across) == abs(down):
+        return []
+    dx, dy = side if across > 0 else -side, side if down > 0 else -side
+    return [(start[0] + dx, start[1] + dy), (end[0] - dx, end[1] - dy)]
 
 
 def length_of(line: Sequence[Vector]) -> float:

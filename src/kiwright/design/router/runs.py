@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from kiwright.design.copper.lines import bends
 from kiwright.design.router.tree import Vertex, distance
 
 Run = list[Vertex]
@@ -56,8 +57,8 @@ class Taste(NamedTuple):
 
     def ugliness(self, run: Run) -> float:
         """As a length."""
-        bends = sum(turn(*run[i : i + 3]) ** 2 for i in range(len(run) - 2))
-        return sum(distance(a, b) for a, b in pairwise(run)) + bends * self.lane
+        turns = sum(turn(*run[i : i + 3]) ** 2 for i in range(len(run) - 2))
+        return sum(distance(a, b) for a, b in pairwise(run)) + turns * self.lane
 
     def of_ends(self, run: Run) -> float:
         ends = ((self.first, run), (self.last, run[::-1]))
@@ -71,7 +72,7 @@ class Taste(NamedTuple):
         tails = [[at] for at in self.last.exits(a, beyond)] if self.last and end == len(run) - 1 else []
         for head in ([], *heads):
             for tail in ([], *tails):
-                for way in doglegs(head[0] if head else a, tail[0] if tail else b):
+                for way in corners_between(head[0] if head else a, tail[0] if tail else b):
                     yield [*head, *way, *tail]
         corner = run[start + 1]
         if end == start + 2 and abs(turn(a, corner, b) - math.pi / 2) < 1e-6:
@@ -85,14 +86,9 @@ class Taste(NamedTuple):
                     ]
 
 
-def doglegs(a: Vertex, b: Vertex) -> list[Run]:
-    """The corners of the shortest ways with one bend or none."""
-    (x, y, layer), (end_x, end_y, _) = a, b
-    slant = min(abs(end_x - x), abs(end_y - y))
-    if not slant or abs(end_x - x) == abs(end_y - y):
-        return [[]]
-    dx, dy = slant * (1 if end_x > x else -1), slant * (1 if end_y > y else -1)
-    return [[(x + dx, y + dy, layer)], [(end_x - dx, end_y - dy, layer)]]
+def corners_between(a: Vertex, b: Vertex) -> list[Run]:
+    """Of the shortest ways with one bend or none."""
+    return [[(x, y, a[2])] for x, y in bends(a, b)] or [[]]
 
 
 def crossing(a: Vertex, b: Vertex, c: Vertex, d: Vertex) -> tuple[int, int] | None:

@@ -8,7 +8,7 @@ import numpy as np
 from kiwright.design.router.exact import first_hit
 from kiwright.design.router.grid import Routed
 from kiwright.design.router.problem import Problem
-from kiwright.design.router.runs import Land, Run, Taste, crossing, doglegs, merged
+from kiwright.design.router.runs import Land, Run, Taste, corners_between, crossing, merged
 from kiwright.design.router.terminals import Demand
 from kiwright.design.router.tree import HUB, Edge, Tree, Vertex, distance
 from kiwright.model.footprint import Pad
@@ -151,7 +151,7 @@ class _Track:
         order = 1 if self.run[0] == end else -1
         run, taste, choices = self.run[::order], self.taste, []
         for keep in range(1, min(len(run), 3)):
-            for way in doglegs(to, run[keep]):
+            for way in corners_between(to, run[keep]):
                 new = merged([to, *way, *run[keep:]])[::order]
                 if self.may_become(new) and self.is_free([to, *way, run[keep]]):
                     choices.append((taste.ugliness(new) + taste.of_ends(new), new))
