@@ -1,5 +1,6 @@
 """Footprints and their pads."""
 
+import re
 from typing import Literal
 
 from kiwright.geometry.plane import Box, Point, Pose
@@ -16,6 +17,8 @@ from kiwright.model.shapes import FOOTPRINT_SHAPES, shape_points
 from kiwright.sexpr import Node, memoized
 
 Side = Literal["front", "back"]
+# Most pads are asked for nothing else, so it is read from their bytes.
+_PLAIN_NET = re.compile(rb'\(net (?:\d+ )?"([^"\\]+)"\)')
 
 
 class Pad(Item):
@@ -65,7 +68,10 @@ class Pad(Item):
         return self.node.values("layers")
 
     @property
+    @memoized
     def net(self) -> str:
+        if self.node.origin and (plain := _PLAIN_NET.search(self.node.to_bytes())):
+            return plain_net_name(plain[1].decode(errors="replace"))
         net = self.node.values("net")
         return plain_net_name(net[-1]) if net and net != ["0"] else ""
 

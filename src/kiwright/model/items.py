@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import lru_cache
 
 from kiwright.base.errors import InvalidArgument, InvalidFile
 from kiwright.base.units import MAX_LENGTH, mm, nm
@@ -10,6 +11,8 @@ from kiwright.sexpr import Bare, Node, node
 from kiwright.sexpr.atoms import ATOM, decode
 
 _FIELD = re.compile(rb"\(\s*property\s+(?:private\s+(?=\"))?(%s)\s*(%s)?" % (ATOM.pattern, ATOM.pattern))
+# Like parts have like fields.
+field_atom = lru_cache(4096)(decode)
 
 
 class Item:
@@ -83,13 +86,14 @@ def point_node(head: str, point: Point, *more: float) -> Node:
 
 def property_nodes(owner: Node) -> dict[str, Node]:
     """An item's fields by name."""
-    return {held.atom(property_offset(held)): held for held in owner.children("property")}
+    named = ((held.atom(), held) for held in owner.children("property"))
+    return {held.atom(property_offset(held)) if name == "private" else name: held for name, held in named}
 
 
 def property_texts(owner: Node) -> dict[str, str]:
     """What its fields say. There can be dozens, so they are read from the bytes."""
     fields = filter(None, map(_FIELD.match, owner.texts_holding(b"property")))
-    return {decode(one[1]): decode(one[2] or b'""') for one in fields}
+    return {field_atom(one[1]): field_atom(one[2] or b'""') for one in fields}
 
 
 def property_offset(field: Node) -> int:

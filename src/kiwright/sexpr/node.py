@@ -267,7 +267,8 @@ class Node:
 
     def copy(self) -> "Node":
         """A free copy, which takes the style of whatever file it is added to."""
-        return _assemble(self.head, [e if isinstance(e, bytes) else e.copy() for e in self.elements()])
+        elements = self.elements() if self.children() else self._tokens()
+        return _assemble(self.head, [e if isinstance(e, bytes) else e.copy() for e in elements])
 
     def _set_tokens(self, tokens: list[bytes]) -> None:
         old = self._tokens()
@@ -320,6 +321,8 @@ class Node:
     # Writing
 
     def to_bytes(self) -> bytes:
+        if self._source and not self._edited:
+            return self._source.data[self._start : self._end]
         pieces: list[_Piece] = []
         self._write(pieces, Style(), 0)
         return b"".join(pieces)

@@ -1,7 +1,5 @@
 """KiCad's zone fill, spliced into a board so that the file keeps its format and its other bytes."""
 
-import re
-
 from kiwright.base.errors import CheckFailedToRun
 from kiwright.design.copper.zones import new_zone
 from kiwright.kicad.app import KiCad
@@ -12,9 +10,9 @@ from kiwright.model.board import Board, Zone
 from kiwright.model.dialect import PCB_ISLAND_BOOLEANS, PCB_NO_STROKED_FILLS
 from kiwright.model.draft import Draft
 from kiwright.sexpr import Bare, Node, parse
+from kiwright.sexpr.node import Style
 
 _FILL = ("filled_polygon", "fill_segments")
-_NOT_AN_ISLAND = re.compile(rb"\s*\(island no\)")
 
 
 def refill_zones(kicad: KiCad, draft: Draft) -> None:
@@ -75,8 +73,9 @@ def _shape(zone: Zone) -> object:
 
 def _in_dialect(saved: bytes, board: Board) -> bytes:
     if board.version < PCB_ISLAND_BOOLEANS:
-        saved = _NOT_AN_ISLAND.sub(b"", saved).replace(b"(island yes)", b"(island)")
-    style = board.node.style
+        saved = b"".join(map(bytes.rstrip, saved.split(b"(island no)"))).replace(b"(island yes)", b"(island)")
+    if (style := board.node.style) == Style() and b"\r" not in saved:
+        return saved
     return saved.replace(b"\r\n", b"\n").replace(b"\t", style.indent).replace(b"\n", style.newline)
 
 

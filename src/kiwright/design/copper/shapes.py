@@ -211,14 +211,14 @@ def _pad_shape(pad: Pad, layer: str) -> Shape:
             held, kind, offset = own, own.value("shape"), read_point(own.child("offset"))
     core, radius = _pad_outline(held, kind)
     pose = Pose(pad.position, pad.pose.angle)
-    return Shape(_placed(core, Pose(pose.to_world(offset), pose.angle)), radius)
+    return Shape(placed(core, Pose(pose.to_world(offset), pose.angle)), radius)
 
 
 def hole_shape(pad: Pad) -> Shape | None:
     if not (drill := pad.drill) or "thru_hole" not in pad.type:
         return None
     core, radius = _rounded(*drill, min(drill) / 2)
-    return Shape(_placed(core, Pose(pad.position, pad.pose.angle)), radius)
+    return Shape(placed(core, Pose(pad.position, pad.pose.angle)), radius)
 
 
 def track_points(track: Track) -> list[Point]:
@@ -274,7 +274,7 @@ def text_shape(held: Node, owner: Pose) -> Shape | None:
             read_point(held.child(end)) for end in ("start", "end")
         ]
         outline = shapely.MultiPoint(corners)
-        return Shape(_placed(outline.convex_hull if len(corners) > 2 else outline.envelope, owner))
+        return Shape(placed(outline.convex_hull if len(corners) > 2 else outline.envelope, owner))
     if glyphs := [
         polygon_points(one.child("pts")) for one in (held.child("render_cache") or held).children("polygon")
     ]:
@@ -287,7 +287,7 @@ def text_shape(held: Node, owner: Pose) -> Shape | None:
         left, right = -right, -left
     box = shapely.box(left, top, right, bottom)
     at, angle = Item(held).pose
-    return Shape(_placed(box, Pose(owner.to_world(at), angle)), font.length("thickness", height // 7))
+    return Shape(placed(box, Pose(owner.to_world(at), angle)), font.length("thickness", height // 7))
 
 
 def _pad_outline(held: Node, kind: str) -> Shape:
@@ -324,7 +324,7 @@ def _rounded(width: float, height: float, radius: float) -> Shape:
     return Shape(shapely.LineString([(-x, -y), (x, y)]) if max(x, y) >= 1 else shapely.Point(ORIGIN), radius)
 
 
-def _placed(geometry: BaseGeometry, pose: Pose) -> BaseGeometry:
+def placed(geometry: BaseGeometry, pose: Pose) -> BaseGeometry:
     if not pose.angle:
         return shapely.transform(geometry, lambda xy: xy + pose.at)
     cos, sin = (round(turn(math.radians(pose.angle)), 15) for turn in (math.cos, math.sin))

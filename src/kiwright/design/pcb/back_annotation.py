@@ -11,6 +11,7 @@ from kiwright.kicad.netlist import Netlist
 from kiwright.model.dialect import PCB_DNP, SCH_INSTANCES_IN_SYMBOLS, stamp
 from kiwright.model.draft import Draft
 from kiwright.model.footprint import Footprint
+from kiwright.model.items import plain_net_name
 from kiwright.model.nets import UNNAMED
 from kiwright.model.schematic import Part
 from kiwright.sexpr import Node
@@ -48,7 +49,7 @@ def sync_schematic(draft: Draft, netlist: Netlist) -> Json:
             for pad in footprint.pads
             if (link := component.links.get(pad.number))
             and not link.net.startswith(UNNAMED)
-            and pad.node.values("net")[-1:] != [link.net]
+            and pad.net != plain_net_name(link.net)
         ]
     for part, _, footprint in pairs:
         if footprint.ref != part.ref:

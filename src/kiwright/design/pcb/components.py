@@ -8,9 +8,10 @@ from kiwright.base.errors import InvalidArgument
 from kiwright.kicad.netlist import Netlist
 from kiwright.model.board import Board
 from kiwright.model.footprint import Footprint
+from kiwright.model.items import field_atom
 from kiwright.model.schematic import Schematic
 from kiwright.sexpr import Node
-from kiwright.sexpr.atoms import ATOM, decode
+from kiwright.sexpr.atoms import ATOM
 
 _FIELD = re.compile(rb"\(field\s+\(name\s+(%s)\)\s*(%s)?" % (ATOM.pattern, ATOM.pattern))
 
@@ -61,7 +62,7 @@ def netlist_fields(owner: Node) -> dict[str, str]:
     """There can be dozens, so they are read from the bytes."""
     fields = owner.child("fields")
     found = _FIELD.findall(fields.to_bytes()) if fields else []
-    return {decode(name): decode(text or b'""') for name, text in found}
+    return {field_atom(name): field_atom(text or b'""') for name, text in found}
 
 
 def components_of(netlist: Netlist) -> list[Component]:

@@ -34,6 +34,8 @@ _SMALLEST = nm(0.6)
 _SIZE_PER_PEN = 4
 _GAPS = (0, 0.2, 0.45, 0.8, 1.3, 2, 2.8)
 _SHIFTS = (0, -0.25, 0.25, -0.5, 0.5, -0.75, 0.75, -1, 1)
+# A column each for the axis and the sign of a side, the shift along it, and the gap to it.
+_RING = np.array([*product((0, 1), (-1, 1), _SHIFTS, _GAPS)]).T[:, :, None]
 # The cost of the last resort, the middle of its own part.
 _UNDER_PART = 20
 # A label that is not this much nearer to its own part could be taken for another's.
@@ -200,22 +202,18 @@ class _Face:
         part = np.array(shapely.GeometryCollection([body, silk]).bounds)
         middle, half = (part[:2] + part[2:]) / 2, (part[2:] - part[:2]) / 2
         least = min(max(self._least_scale(label), _SMALLEST / height), 1.0)
-        rows, (gaps, shifts) = [], (grid.ravel() for grid in np.meshgrid(_GAPS, _SHIFTS))
+        rows, (axis, sign, shifts, gaps) = [], _RING
         for scale, angle in product({1.0, max(least, min(1.0, nm(1) / height)), least}, (0, 90)):
             ink = label.box(scale) + (self._clearance + _AIR) * OUTWARDS
             ink = ink[[1, 2, 3, 0]] * [1, -1, 1, -1] if angle else ink
             ink = -ink[[2, 3, 0, 1]] if angle and self._is_mirrored else ink
             reach, lean = (ink[2:] - ink[:2]) / 2, (ink[2:] + ink[:2]) / 2
             penalty = 5 * (1 - scale) + 0.35 * bool(angle)
-            for axis, sign in product((0, 1), (-1, 1)):
-                centres = np.empty((len(gaps), 2))
-                centres[:, axis] = middle[axis] + sign * (
-                    half[axis] + reach[axis] + nm(0.12) + gaps * NM_PER_MM
-                )
-                centres[:, 1 - axis] = middle[1 - axis] + shifts * max(half[1 - axis], reach[1 - axis])
-                # Text that runs along a side reads as that part's.
-                cost = penalty + 1.2 * gaps + 1.2 * np.abs(shifts) + 0.3 * (axis == bool(angle)) + 0.05 * sign
-                rows.append(_rows(centres - lean, ink, angle, scale, cost))
+            outward = sign * (half + reach + nm(0.12) + gaps * NM_PER_MM)
+            centres = middle + np.where(axis == (0, 1), outward, shifts * np.maximum(half, reach))
+            # Text that runs along a side reads as that part's.
+            cost = penalty + 1.2 * gaps + 1.2 * np.abs(shifts) + 0.3 * (axis == bool(angle)) + 0.05 * sign
+            rows.append(_rows(centres - lean, ink, angle, scale, cost[:, 0]))
             rows.append(_rows(middle[None] - lean, ink, angle, scale, np.array([penalty + _UNDER_PART])))
         return np.concatenate(rows)
 

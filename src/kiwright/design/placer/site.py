@@ -42,6 +42,7 @@ class Site:
         self.for_copper = self.outline.buffer(-spacing.edge)
         shapely.prepare([self.outline, self.for_copper])
         self._board, self._spacing, self._staying, self._gone = board, spacing, staying, gone
+        self._free: dict[int, float] = {}
 
     @cached_property
     def _obstacles(self) -> list[list[BaseGeometry]]:
@@ -68,8 +69,11 @@ class Site:
 
     def free_area(self, side: int) -> float:
         """In square millimetres."""
-        taken = shapely.union_all(self._obstacles[FRONT_BODY + side])
-        return float(self.outline.difference(taken).area) / NM_PER_MM**2
+        if side not in self._free:
+            self._free[side] = self.outline.difference(
+                shapely.union_all(self._obstacles[FRONT_BODY + side])
+            ).area
+        return self._free[side] / NM_PER_MM**2
 
     @cached_property
     def trees(self) -> list[shapely.STRtree]:

@@ -14,6 +14,7 @@ from kiwright.design.copper.shapes import Shape
 from kiwright.design.pcb.outline import outline
 from kiwright.design.specctra import spelling
 from kiwright.design.specctra.spelling import microns, quoted
+from kiwright.geometry.plane import ORIGIN, Pose
 from kiwright.model.board import Track, Via
 from kiwright.model.footprint import Footprint, Pad
 from kiwright.model.project import Design
@@ -155,7 +156,7 @@ class _Writer:
                 name = self._via(ViaSize(item.length("size"), item.length("drill")), span)
                 yield f"(via {name} {microns(item.pose.at.x, -item.pose.at.y)} {tail})"
             elif isinstance(item, Track) and item.layer in self._layers and item.run_length:
-                line = _points(shapes.track_shape(item).core)
+                line = " ".join(microns(x, -y) for x, y in shapes.track_points(item))
                 yield f"(wire (path {self._layers[item.layer]} {microns(item.width)} {line}) {tail})"
 
     def _via(self, size: ViaSize, span: Iterable[int] = ()) -> str:
@@ -179,8 +180,10 @@ class _Writer:
 def _in_image(core: BaseGeometry, pad: Pad) -> BaseGeometry:
     """About the pad's position, in the axes of its footprint's image."""
     footprint, (x, y) = pad.footprint, pad.position
-    turned = affinity.rotate(affinity.translate(core, -x, -y), footprint.pose.angle, origin=(0, 0))
-    return turned if footprint.side == "back" else affinity.scale(turned, 1, -1, origin=(0, 0))
+    turned = shapes.placed(
+        shapely.transform(core, lambda xy: xy - (x, y)), Pose(ORIGIN, -footprint.pose.angle)
+    )
+    return turned if footprint.side == "back" else shapely.transform(turned, lambda xy: xy * (1, -1))
 
 
 def _figure(layer: str, shape: Shape, as_area: bool = False) -> str:
