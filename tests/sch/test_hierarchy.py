@@ -144,3 +144,29 @@ def test_a_part_on_buses_moves_to_a_sheet_and_leaves_no_loose_taps(demo):
     desk.plan(step("sch_add_sheet", name="Buffer"), step("sch_move_to_sheet", refs="U1", sheet="Buffer"))
     assert groups(desk.nets()) == groups(nets)
     assert tally(desk.judge.erc(desk.project)) - findings == {}
+
+
+def test_a_member_of_a_bus_between_sheets_stays_whole_wherever_it_is_led(blank):
+    blank.plan(
+        step("sch_add_sheet", name="Mid"),
+        step("sch_add_sheet", name="Far"),
+        step("sch_add_sheet", name="A", parent="Mid", pins={"D[0..2]": "passive"}),
+        step("sch_add_sheet", name="B", parent="Mid", pins={"Q[4..6]": "passive"}),
+        step("sch_connect_pins", pins=["A.D[0..2]", "B.Q[4..6]"], net="/Mid/M[1..3]"),
+        *(step("sch_add_symbol", symbol="Device:R", ref=f"R{n}", sheet="A") for n in (1, 2, 3)),
+        *(step("sch_add_symbol", symbol="Device:R", ref=f"R{n}", sheet="B") for n in (4, 5, 6)),
+        *(step("sch_connect_pins", pins=f"R{n + 1}.1", net=f"/Mid/A/D{n}") for n in (0, 1, 2)),
+        *(step("sch_connect_pins", pins=f"R{n}.1", net=f"/Mid/B/Q{n}") for n in (4, 5, 6)),
+        step("sch_add_symbol", symbol="Device:R", ref="R7", sheet="Far"),
+        step("sch_add_no_connect", pins=[f"R{n}" for n in range(1, 8)]),
+    )
+    blank.plan(
+        step("sch_move_to_sheet", refs="R1", sheet="Mid"),
+        step("sch_move_to_sheet", refs="R2", sheet="Far"),
+        step("sch_connect_pins", pins="R7.1", net="/Mid/M3"),
+    )
+    assert blank.nets() == {
+        "/Mid/M1": {"R1.1", "R4.1"},
+        "M2": {"R2.1", "R5.1"},
+        "M3": {"R3.1", "R6.1", "R7.1"},
+    }

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from kiwright.base.errors import Conflict, InvalidArgument, NotFound
+from kiwright.design.sch.buses import bus_aliases, bus_member_keys, bus_members
 from kiwright.design.sch.editor import Bench, Mark, SheetEditor, heading
 from kiwright.design.sch.extents import GRID, LABELS, page_box, snap
 from kiwright.design.sch.joining import mark_key
 from kiwright.design.sch.net_names import check_net_name
-from kiwright.design.sch.tracing import bus_aliases, bus_member_keys, bus_members
 from kiwright.design.sch.wiring import Key, SheetMap, Wire, is_bus_name, name_key
 from kiwright.geometry.plane import Point
 from kiwright.model.dialect import SCH_BUS_ALIASES_IN_PROJECT, stamp

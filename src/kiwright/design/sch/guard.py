@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from kiwright.base.errors import CheckFailed
 from kiwright.base.jsonio import Json, present
 from kiwright.base.text import natural_key
+from kiwright.design.sch.buses import bus_member_keys
 from kiwright.design.sch.kicad_nets import (
     all_connections,
     drawn_pins,
@@ -19,7 +20,7 @@ from kiwright.design.sch.kicad_nets import (
     traced_by_kicad,
 )
 from kiwright.design.sch.sheet_writer import stored_name
-from kiwright.design.sch.tracing import bus_member_keys, trace
+from kiwright.design.sch.tracing import trace
 from kiwright.design.sch.wiring import Key, is_bus_name, name_key, sheet_map
 from kiwright.kicad.app import KiCad
 from kiwright.model.diff import diff_nets

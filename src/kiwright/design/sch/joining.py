@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import count
 
 from kiwright.base.units import nm
+from kiwright.design.sch.buses import bus_member_keys
 from kiwright.design.sch.editor import Mark, SheetEditor
-from kiwright.design.sch.tracing import bus_member_keys
 from kiwright.design.sch.wiring import Island, Key, SheetMap, Terminal, is_bus_name, name_key
 from kiwright.geometry.plane import Point
 

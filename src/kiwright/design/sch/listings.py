@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 
 from kiwright.base.jsonio import Json, present
 from kiwright.base.text import natural_key, shorten
+from kiwright.design.sch.buses import bus_aliases, bus_members
 from kiwright.design.sch.extents import item_box
 from kiwright.design.sch.kicad_nets import Traced, drawn_pins, split_net_name
 from kiwright.design.sch.space import FRAMES
 from kiwright.design.sch.symbols import SWITCHES
 from kiwright.design.sch.targets import each_file, placed
 from kiwright.design.sch.terms import MIRRORS
-from kiwright.design.sch.tracing import bus_aliases, bus_members, trace
+from kiwright.design.sch.tracing import trace
 from kiwright.design.sch.wiring import (
     Island,
     Key,
@@ -131,7 +132,7 @@ def bus_rows(design: Design, sheet: str | None) -> list[Json]:
             sheets.setdefault(name, []).append(one.name)
     rows = []
     for name in sorted(sheets, key=natural_key):
-        members = bus_members(name, aliases)
+        members = list(bus_members(name, aliases))
         shown = members if len(members) <= 12 else [*members[:8], "…", members[-1]]
         rows.append({"name": name, "width": len(members), "members": shown, "sheets": sheets[name]})
     return rows + [{"alias": name, "members": members} for name, members in aliases.items()]

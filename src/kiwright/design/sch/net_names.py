@@ -4,13 +4,14 @@ import re
 
 from kiwright.base.errors import Conflict, InvalidArgument, unknown
 from kiwright.base.text import natural_key
+from kiwright.design.sch.buses import bus_member_keys
 from kiwright.design.sch.editor import Bench, Mark, SheetEditor
 from kiwright.design.sch.extents import LABELS
 from kiwright.design.sch.fields import set_field
 from kiwright.design.sch.kicad_nets import split_net_name
 from kiwright.design.sch.sheet_writer import stored_name
 from kiwright.design.sch.targets import SheetTerminal
-from kiwright.design.sch.tracing import bus_member_keys, trace
+from kiwright.design.sch.tracing import trace
 from kiwright.design.sch.wiring import Key, Tag, is_bus_name, name_key, sheet_map
 from kiwright.model.nets import UNNAMED
 from kiwright.model.sheets import Sheet

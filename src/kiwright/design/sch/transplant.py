@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from kiwright.base.errors import InvalidArgument, Unsupported
+from kiwright.design.sch.buses import bus_member_keys
 from kiwright.design.sch.connections import Piece, join_pieces
 from kiwright.design.sch.editor import Bench, Mark, SheetEditor
 from kiwright.design.sch.extents import GRID, snap, union
@@ -11,9 +12,8 @@ from kiwright.design.sch.pages import room_for
 from kiwright.design.sch.references import split_reference
 from kiwright.design.sch.rewire import follow, move_items
 from kiwright.design.sch.space import taken_with_connections
-from kiwright.design.sch.tracing import bus_member_keys
 from kiwright.design.sch.wiring import Island, Key, Placed, SheetMap, Tag, name_key
-from kiwright.geometry.plane import Box, Point
+from kiwright.geometry.plane import Point
 from kiwright.model.dialect import release
 from kiwright.model.items import property_nodes
 from kiwright.model.schematic import Symbol, Unit
@@ -164,16 +164,13 @@ def move_to_sheet(bench: Bench, source: Sheet, units: list[Unit], target: Sheet)
     follow(home, before, dict.fromkeys(block.terminals))
     for net in nets:
         pins = [one for island in net for one in island.terminals if one in block.terminals]
-        _reunite(
-            bench, home, target, before, net, [Piece(target, one.at.plus(offset)) for one in pins], on_bus
-        )
+        _reunite(bench, home, before, net, [Piece(target, one.at.plus(offset)) for one in pins], on_bus)
     _relink_footprints(bench, source, target, block.symbols)
 
 
 def _reunite(
     bench: Bench,
     home: SheetEditor,
-    target: Sheet,
     before: SheetMap,
     net: list[Island],
     pieces: list[Piece],
@@ -181,15 +178,14 @@ def _reunite(
 ) -> None:
     mark = mark_for(before, [min(net[0].points)])
     left = next((at for key in before.keys(net) if (at := home.drawn.find(key))), None)
-    stand_in = None
-    if left is None and mark and name_key(home.sheet, mark.text) in on_bus:
-        # Only a bus is left of the net here. A label stands for it until the sheet pin has one.
-        left = room_for(home.sheet, Box(0, 0, GRID, GRID))
-        stand_in = home.put(mark._replace(kind="label"), left, None)
-    if left and not (mark and mark.kind != "label"):
+    everywhere = mark if mark and mark.kind != "label" else None
+    if left and not everywhere:
         pieces = [*pieces, Piece(home.sheet, left)]
-    join_pieces(bench, pieces, mark if mark and mark.kind != "label" else None, "label")
-    home.remove(filter(None, [stand_in]))
+    elif not everywhere:
+        # Only a bus may be left of the net here.
+        names = (tag.text for island in net for tag in island.names)
+        pieces = [*pieces, *(Piece(home.sheet, one) for one in names if name_key(home.sheet, one) in on_bus)]
+    join_pieces(bench, pieces, everywhere, "label")
 
 
 def _relink_footprints(bench: Bench, source: Sheet, target: Sheet, symbols: list[Placed]) -> None:
