@@ -106,10 +106,21 @@ def test_what_no_fab_makes_is_a_warning_though_none_is_chosen(lab, judge):
         (pad "" np_thru_hole circle (at 0 0) (size 1 1) (drill 1) (layers "*.Cu" "*.Mask")))"""
     track = '(segment (start 3 10.6) (end 20 10.6) (width 0.13) (layer "F.Cu") (net 1))'
     make_board(lab, judge, [point("A1", 3, 10.6, "A")], (30, 20), extra=hole + track)
-    found = {one["rule"]: one for one in lab.connect().rows("review_design", audits="dfm", details=True)}
+    session = lab.connect()
+    found = {one["rule"]: one for one in session.rows("review_design", audits="dfm", details=True)}
     near, thin = found["fab_hole_clearance"], found["fab_track_width"]
     assert near["severity"] == "warning" and "No fab preset" in near["fix"]
     assert thin["severity"] == "info" and "jlcpcb" in thin["fix"]
+
+    # A finding is waived for the fab that it is about, and for no other.
+    for fab in ("generic", "oshpark"):
+        error = next(one for one in session.rows("review_dfm", fab=fab) if one["rule"] == "fab_track_width")
+        explained = session.call("check_explain_finding", finding=error["id"], picture=False)
+        assert error["severity"] == explained["severity"] == "error"
+        session.call("review_waive_finding", findings=error["id"], reason="Agreed with the fab")
+        assert session.call("review_dfm", fab=fab)["waived"] == 1
+    assert "waived" not in session.call("review_dfm")
+    assert [one.get("stale") for one in session.rows("review_list_waivers")] == [None, None]
 
 
 def test_advice_names_only_tools_that_exist():

@@ -35,6 +35,8 @@ _LIMIT_OF = {
     "text_height": "min_text_height",
     "text_thickness": "min_text_thickness",
 }
+# All that a finding's `limit` may be.
+LIMITS = (*_LIMIT_OF.values(), "layers", "outline", "size", "thickness", "blind_vias")
 _SLOW_WARNINGS = ["silk_overlap", "silk_over_copper", "silk_edge_clearance", "copper_sliver"]
 _SLOW_WARNINGS += ["isolated_copper", "connection_width", "lib_footprint_issues", "lib_footprint_mismatch"]
 _ACTUAL = re.compile(r"actual (-?[0-9]+[.,]?[0-9]*) mm")

@@ -15,6 +15,10 @@ Basis = Literal["kicad", "calculated", "heuristic"]
 _NAMES_IN_BRIEF = 8
 
 
+def issue_id(rule: str, subject: object) -> str:
+    return fingerprint([rule, subject], 8)
+
+
 @dataclass(frozen=True)
 class Rule:
     name: str
@@ -38,7 +42,7 @@ class Rule:
     ) -> "Issue":
         """`subject` names what the issue is about, for its id. By default, its parts do, or else its nets."""
         refs, nets = list(dict.fromkeys(refs)), list(dict.fromkeys(nets))
-        key = fingerprint([self.name, subject or sorted(refs) or sorted(nets)], 8)
+        key = issue_id(self.name, subject or sorted(refs) or sorted(nets))
         facts = present(**evidence)
         return Issue(key, self, severity, message, fix, refs, nets, facts, list(steps), list(at), sheet)
 

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from kiwright.base.findings import Finding
 from kiwright.base.units import nm
 from kiwright.design.release.fab import Fab
-from kiwright.design.release.fab_check import check_fab, is_beyond
-from kiwright.design.review.issues import Examined, Results, Rule, Unchecked, listed, step
+from kiwright.design.release.fab_check import LIMITS, check_fab, is_beyond
+from kiwright.design.review.issues import Examined, Results, Rule, Unchecked, issue_id, listed, step
 from kiwright.design.review.study import Study
 from kiwright.geometry.plane import Point
 from kiwright.kicad.checks import run_drc
+from kiwright.model.intent import read_intent
+from kiwright.model.project import Design
 
 _SILK = {
     "silk_over_copper": "on bare copper, where the fab will cut it away",
@@ -55,16 +57,32 @@ def audit_fab(study: Study, fab: Fab, is_chosen: bool, presets: Sequence[Fab]) -
             if makers
             else " No fab preset allows this."
         )
-        yield Rule(f"fab_{limit.removeprefix('min_')}", "kicad" if worst else "calculated", source, True)(
+        yield Rule(_rule_name(limit), "kicad" if worst else "calculated", source, True)(
             found["severity"] if is_chosen else "warning" if is_far else "info",
             f"{limit.removeprefix('min_').replace('_', ' ').capitalize()}: {found['message']}.",
             fix,
             refs=parts_named(study, described),
             nets=nets_named(described),
-            subject=fab.name,
+            subject=_subject(study.design, fab.name) if is_chosen else fab.name,
             at=[Point(*map(nm, place["at"])) for place in worst if place["at"]],
             worst=described[:2],
         )
+
+
+def fab_of_issue(design: Design, id: str, fabs: Iterable[str]) -> str | None:
+    """The fab that `audit_fab` must be given for a finding to have this id, if there is one."""
+    subjects = {name: _subject(design, name) for name in fabs}
+    ids = {issue_id(_rule_name(limit), one): name for name, one in subjects.items() for limit in LIMITS}
+    return ids.get(id)
+
+
+def _rule_name(limit: str) -> str:
+    return f"fab_{limit.removeprefix('min_')}"
+
+
+def _subject(design: Design, fab: str) -> str:
+    """The generic fab also stands in for none, with milder findings, which keep ids of their own."""
+    return "generic, by name" if fab == "generic" and not read_intent(design).fab else fab
 
 
 def audit_silkscreen(study: Study) -> Results:

@@ -56,10 +56,17 @@ def find_issue(ctx: Reader, id: str, variant: str | None, slow: bool) -> "Issue 
     """Among the quick audits, or among those that run KiCad's DRC."""
     from kiwright.design.review.engine import AUDITS
 
+    id = id.strip().lower()
     for name in (name for name, audit in AUDITS.items() if audit.is_slow is slow):
-        review = run_review(ctx, [name], variant)
-        if found := next(
-            (one for one in (*review.issues, *review.waived) if one.id == id.strip().lower()), None
-        ):
+        review = run_review(ctx, [name], variant, fab_of(ctx, id) if name == "dfm" else None)
+        if found := next((one for one in (*review.issues, *review.waived) if one.id == id), None):
             return found
     return None
+
+
+def fab_of(ctx: Reader, id: str) -> str | None:
+    """The fab that a finding of review_dfm is about, which need not be the project's."""
+    from kiwright.design.review.measured import fab_of_issue
+    from kiwright.runtime.release.presets import preset_files
+
+    return fab_of_issue(ctx.design, id, preset_files(ctx.project))

@@ -13,7 +13,7 @@ from kiwright.runtime.registry import tool
 from kiwright.runtime.replies import Listing, estimate_tokens
 from kiwright.runtime.tiers import Category, Tier
 from kiwright.tools.export.documents import Variant
-from kiwright.tools.review.running import find_issue, run_review
+from kiwright.tools.review.running import fab_of, find_issue, run_review
 
 if TYPE_CHECKING:
     from kiwright.design.review.issues import Issue
@@ -119,9 +119,12 @@ def review_list_waivers(ctx: Reader) -> Listing[Json]:
     from kiwright.design.review.engine import AUDITS
 
     waivers = read_intent(ctx.design).waivers
-    is_slow = any(one.rule.startswith(("fab_", "silk_", "text_")) for one in waivers)
-    names = [name for name, audit in AUDITS.items() if waivers and (is_slow or not audit.is_slow)]
-    live = {one.id for one in run_review(ctx, names).waived} if waivers else set()
+    has_silk = any(one.rule.startswith(("silk_", "text_")) for one in waivers)
+    names = [name for name, audit in AUDITS.items() if not audit.is_slow] + ["silkscreen"] * has_silk
+    reviews = [run_review(ctx, names)] if waivers else []
+    fabs = dict.fromkeys(fab_of(ctx, one.id) for one in waivers if one.rule.startswith("fab_"))
+    reviews += [run_review(ctx, ["dfm"], fab=fab) for fab in fabs]
+    live = {one.id for review in reviews for one in review.waived}
     return Listing(waivers, lambda one: one.model_dump() | present(stale=one.id not in live))
 
 
