@@ -9,6 +9,7 @@ import pytest
 
 from kiwright.kicad.app import KiCad
 from support.judge import LIBRARY_FINDINGS, tally
+from support.small_boards import make_board, point
 
 WIDE = '(version 1)\n(rule "wide" (constraint track_width (min 5mm)))\n'
 
@@ -78,6 +79,14 @@ def test_the_cache_follows_rules_and_libraries(lab, judge, runs):
     for footprint in project.parent.rglob("*.kicad_mod"):
         footprint.write_bytes(footprint.read_bytes().replace(b"(drill ", b"(drill 1"))
     assert session.call("run_drc")["warnings"] > first["warnings"]
+
+
+def test_creepage_is_checked_where_a_rule_asks_for_it(lab, judge):
+    project = make_board(lab, judge, [point("A1", 5, 5, "A"), point("B1", 8, 5, "B")], (15, 10))
+    project.with_suffix(".kicad_dru").write_text(
+        '(version 1)\n(rule "far" (constraint creepage (min 4mm)))\n'
+    )
+    assert counted(lab.connect().call("run_drc"))["creepage"] == tally(judge.drc(project))["creepage"]
 
 
 def test_the_verdict_names_the_git_commit(lab):

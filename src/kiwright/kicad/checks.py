@@ -47,7 +47,7 @@ def run_erc(kicad: KiCad, design: Design) -> Verdict:
     def check() -> bytes:
         ignored = _ignored(design, _ERC_SEVERITIES)
         instead = {file: _with_item(sheets[file], _SHEET_CANARY % index) for index, file in enumerate(sheets)}
-        instead |= _switch_on(design, _ERC_SEVERITIES, "unresolved_variable")
+        instead |= _with_severities(design, _ERC_SEVERITIES, switched_on="unresolved_variable")
         with inputs.scratch(instead) as scratch:
             report, _ = check_report(scratch, "sch", "erc", str(scratch.schematic))
         findings = erc_findings(report, kicad.major)
@@ -135,7 +135,11 @@ def _check_board(inputs: Inputs, parity: bool, key: str, refill: bool = False) -
     """The stored verdict, and the zones if they had to be filled for it."""
     kicad, design, project = inputs.kicad, inputs.design, inputs.design.project
     ignored = _ignored(design, _DRC_SEVERITIES)
-    instead, fills = _rule_canary(inputs), FillCache(inputs)
+    canary, fills = _rule_canary(inputs), FillCache(inputs)
+    rules = inputs.files.get(project.rules_file)
+    # Only a custom rule asks for a creepage distance, but KiCad 9 looks for one for every pair of nets.
+    idle = "" if rules and b"creepage" in rules.data.lower() else "creepage"
+    instead = canary | _with_severities(design, _DRC_SEVERITIES, "assertion_failure" if canary else "", idle)
     refill = refill or (bool(design.board.pours) and not fills.is_current)
     with inputs.scratch(instead) as scratch:
         options = ["--schematic-parity"] if parity else []
@@ -145,7 +149,7 @@ def _check_board(inputs: Inputs, parity: bool, key: str, refill: bool = False) -
             fill_with_python(scratch)
         report, printed = check_report(scratch, "pcb", "drc", *options, str(scratch.board))
         findings = drc_findings(report)
-        if instead and not any(one.type == "assertion_failure" for one in findings):
+        if canary and not any(one.type == "assertion_failure" for one in findings):
             raise CheckFailedToRun(
                 f"KiCad could not load {project.rules_file}, and would check without any custom rule.",
                 "Correct it: Board Setup > Custom Rules > Check rule syntax shows the line.",
@@ -210,7 +214,6 @@ def _rule_canary(inputs: Inputs) -> dict[str, bytes]:
     return {
         project.rules_file: rules.data + _RULE_CANARY,
         project.board_file: _with_item(board, _BOARD_CANARY % layer.encode()),
-        **_switch_on(inputs.design, _DRC_SEVERITIES, "assertion_failure"),
     }
 
 
@@ -218,14 +221,19 @@ def _ignored(design: Design, path: tuple[str, ...]) -> list[str]:
     return sorted(name for name, level in design.setting(*path, default={}).items() if level == "ignore")
 
 
-def _switch_on(design: Design, path: tuple[str, ...], check: str) -> dict[str, bytes]:
-    """A project file in which the check that reports a canary is not ignored."""
-    if check not in _ignored(design, path):
+def _with_severities(
+    design: Design, path: tuple[str, ...], switched_on: str, switched_off: str = ""
+) -> dict[str, bytes]:
+    """A project file that does not ignore the check that reports a canary, and ignores one that is idle."""
+    changes = {switched_on: "warning"} if switched_on in _ignored(design, path) else {}
+    if switched_off and isinstance(design.setting(*path[:-1]), dict):
+        changes[switched_off] = "ignore"
+    if not changes:
         return {}
     settings = severities = copy.deepcopy(design.json(design.project.settings_file))
     for key in path:
-        severities = severities[key]
-    severities[check] = "warning"
+        severities = severities.setdefault(key, {})
+    severities.update(changes)
     return {design.project.settings_file: json.dumps(settings).encode()}
 
 
