@@ -34,7 +34,7 @@ class Stored(NamedTuple):
 
 def find_library(libraries: Libraries, kind: Kind, name: str) -> Library:
     table = libraries.table(kind)
-    hint = f"Find the part with {SEARCH_TOOLS[kind]}, or add its library with lib_register_library."
+    hint = f"Use {SEARCH_TOOLS[kind]}, or lib_register_library."
     if name not in table and libraries.broken and (broken := libraries.broken_tables(kind)):
         hint += " A table could not be read: " + " ".join(f"{path}: {why}" for path, why in broken.items())
     library = table[choose(f"{NOUNS[kind]} library", name, table, hint)]
@@ -57,7 +57,7 @@ def split_id(kind: Kind, lib_id: str) -> tuple[str, str]:
     library, _, name = lib_id.partition(":")
     if not name or not library:
         raise InvalidArgument(
-            f"{lib_id[:120]!r} names no library: a {NOUNS[kind]} is written Library:Name.",
+            f"{lib_id[:120]!r} names no library: write Library:Name.",
             f"Find it with {SEARCH_TOOLS[kind]}.",
         )
     return library, name
@@ -69,7 +69,7 @@ def find_part(libraries: Libraries, kind: Kind, lib_id: str) -> Stored:
 
 
 def part_in(libraries: Libraries, kind: Kind, library: Library, name: str) -> Stored:
-    what, hint = f"{NOUNS[kind]} in {library.name} named", f"{SEARCH_TOOLS[kind]} searches every library."
+    what, hint = f"{library.name} {NOUNS[kind]}", f"{SEARCH_TOOLS[kind]} searches every library."
     if kind == "fp":
         folder = _native_path(libraries, kind, library)
         name = choose(what, name, libraries.names_in(folder, SUFFIXES[kind]), hint)
