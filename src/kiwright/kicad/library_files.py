@@ -69,7 +69,7 @@ def find_part(libraries: Libraries, kind: Kind, lib_id: str) -> Stored:
 
 
 def part_in(libraries: Libraries, kind: Kind, library: Library, name: str) -> Stored:
-    what, hint = f"{library.name} {NOUNS[kind]}", f"{SEARCH_TOOLS[kind]} searches every library."
+    what, hint = f"{NOUNS[kind]} in {library.name} named", f"Try {SEARCH_TOOLS[kind]}."
     if kind == "fp":
         folder = _native_path(libraries, kind, library)
         name = choose(what, name, libraries.names_in(folder, SUFFIXES[kind]), hint)
