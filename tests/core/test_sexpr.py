@@ -41,6 +41,20 @@ def test_an_edit_changes_one_list_and_its_reversal_restores_every_byte(tree, tex
     assert document.to_bytes() == original
 
 
+@given(st.lists(st.tuples(st.text("abc", max_size=3), st.sampled_from(["", "a", "ab", "c", None]))))
+def test_each_addition_follows_the_last_of_the_kinds_named(edits):
+    document, expected = parse(b"(file (a) (b))"), ["a", "b"]
+    for added, after in edits:
+        if after is None:
+            document.remove(*added)
+            expected = [head for head in expected if head not in added]
+            continue
+        document.extend(map(node, added), after)
+        place = max((n + 1 for n, head in enumerate(expected) if head in after), default=len(expected))
+        expected[place:place] = added
+    assert [child.head for child in parse(document.to_bytes()).children()] == expected
+
+
 @given(trees, st.data())
 def test_a_truncated_file_is_never_half_read(tree, data):
     whole = build(tree).to_bytes()

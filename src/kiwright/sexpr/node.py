@@ -1,7 +1,7 @@
 """A list in a file. It is parsed when first touched, and keeps its bytes until it is edited."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -28,7 +28,7 @@ class Node:
 
     __slots__ = (
         *("_atoms", "_by_head", "_children", "_depth", "_edited", "_elements", "_end", "_gaps"),
-        *("_source", "_start", "head", "memo", "parent"),
+        *("_places", "_source", "_start", "head", "memo", "parent"),
     )
 
     def __init__(
@@ -53,6 +53,8 @@ class Node:
         # text before each and before the closing parenthesis, or None where the style decides.
         self._elements: list[bytes | Node] | None = None
         self._gaps: list[bytes | None]
+        # With them, where `extend` last found each set of heads to end.
+        self._places: dict[frozenset[str], int]
 
     # Reading
 
@@ -222,11 +224,22 @@ class Node:
 
     def extend(self, children: Iterable["Node"], after: Iterable[str] = ()) -> None:
         """Add lists after the last child whose head is in `after`, or else at the end."""
-        heads = frozenset(after)
-        earlier = reversed(self.children()) if heads else iter(())
-        anchor = next((child for child in earlier if child.head in heads), None)
-        elements = self.elements() if anchor is None else self._open()
-        self._insert(len(elements) if anchor is None else elements.index(anchor) + 1, list(children))
+        heads, added = frozenset(after), list(children)
+        if not added:
+            return
+        places = {} if self._elements is None else self._places
+        elements = self._open()
+        if heads and heads not in places and (end := _end_of(heads, elements)):
+            places[heads] = end
+        place = places.get(heads, len(elements))
+        self._insert(place, added)
+        # Searching again for each of a run of additions would be quadratic.
+        for kinds, end in places.items():
+            if end > place:
+                places[kinds] = end + len(added)
+            elif last := _end_of(kinds, added):
+                places[kinds] = place + last
+        self._places = places
 
     def add_before(self, sibling: "Node", child: "Node") -> "Node":
         self._insert(self._open().index(sibling), [child])
@@ -286,8 +299,6 @@ class Node:
         self._gaps[end:end] = [b" "] * len(extra)
 
     def _insert(self, place: int, children: list["Node"]) -> None:
-        if not children:
-            return
         elements = self._open()
         for child in children:
             self._adopt(child)
@@ -316,6 +327,7 @@ class Node:
         if self._elements is None:
             self._elements, self._gaps = self._split()
         self._atoms = self._children = self._by_head = None
+        self._places = {}
         return self._elements
 
     # Writing
@@ -401,9 +413,18 @@ def _head(raw: bytes) -> str:
     return head
 
 
+def _end_of(heads: frozenset[str], elements: Sequence[bytes | Node]) -> int:
+    """The place after the last list with one of these heads, or 0."""
+    for index in reversed(range(len(elements))):
+        if isinstance(element := elements[index], Node) and element.head in heads:
+            return index + 1
+    return 0
+
+
 def _assemble(head: str, elements: list[bytes | Node]) -> Node:
     built = Node(head)
     built._elements, built._gaps, built._edited = elements, [None] * (len(elements) + 1), True
+    built._places = {}
     for element in elements:
         if isinstance(element, Node):
             built._adopt(element)
