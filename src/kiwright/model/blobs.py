@@ -8,10 +8,11 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from kiwright.base.errors import LimitExceeded
 from kiwright.base.jsonio import Json
+from kiwright.base.memo import Memo
 from kiwright.model.dialect import check_readable
 from kiwright.model.json_files import read_json
 from kiwright.sexpr import Document
@@ -31,7 +32,7 @@ class Blob:
         self.data = data
         self.name = name
         self._digest = digest
-        self._derived: dict[object, Any] = {}
+        self._derived = Memo()
 
     @property
     def digest(self) -> str:
@@ -40,10 +41,7 @@ class Blob:
 
     def derive(self, how: "Callable[[Blob], _T]") -> _T:
         """`how(self)`, computed once. Treat the result as read-only."""
-        if how not in self._derived:
-            self._derived[how] = how(self)
-        result: _T = self._derived[how]
-        return result
+        return self._derived.once(how, lambda: how(self))
 
     @property
     def document(self) -> Document:

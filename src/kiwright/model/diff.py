@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 from kiwright.base.errors import KiwrightError
@@ -17,7 +17,8 @@ from kiwright.model.items import Item, plain_net_name, property_nodes, property_
 from kiwright.model.nets import Connections
 from kiwright.model.project import Design
 from kiwright.model.rules_file import parse_rules
-from kiwright.model.schematic import Unit
+from kiwright.model.schematic import Schematic, Unit
+from kiwright.model.sheets import SheetSymbol
 from kiwright.sexpr import Node
 
 _KINDS = {"segment": "track", "arc": "track", "gr_text": "text", "gr_text_box": "text"}
@@ -32,35 +33,43 @@ _UUID = re.compile(rb'\(uuid "[\w-]+"\)')
 _SPELLED: dict[bytes, str] = {}
 
 
-class Difference(NamedTuple):
-    change: Literal["added", "removed", "changed"]
-    kind: str
-    # A reference or name where the item has one, else its id.
-    item: str
-    # For a changed item, [before, after] of each aspect; otherwise what the item is or was.
-    detail: Json
+class Difference:
+    def __init__(
+        self,
+        change: Literal["added", "removed", "changed"],
+        kind: str,
+        item: str,
+        detail: Json | Callable[[], Json],
+    ) -> None:
+        """`item` is a reference or name where the item has one, else its id."""
+        self.change, self.kind, self.item, self._detail = change, kind, item, detail
+
+    @cached_property
+    def detail(self) -> Json:
+        """For a changed item, [before, after] of each aspect; otherwise what the item is or was."""
+        try:
+            return _shown(self._detail()) if callable(self._detail) else self._detail
+        except KiwrightError:
+            # A damaged item can still be named.
+            return {}
 
     def to_json(self) -> Json:
-        return self._asdict()
+        return {"change": self.change, "kind": self.kind, "item": self.item, "detail": self.detail}
 
 
 class _Facts(NamedTuple):
     kind: str
     label: str
-    aspects: Json
+    # Most added and removed items are only ever counted.
+    aspects: Callable[[], Json]
 
 
 class _Opaque(str):
     """An aspect too bulky to show: only that it differs is reported."""
 
 
-def diff_designs(
-    old: Design, new: Design, files: Iterable[str] | None = None, in_brief: bool = False
-) -> list[Difference]:
-    """Compares the given files, or all that the two revisions cover.
-
-    In brief, the items of a file that is added or removed whole are named, and not described.
-    """
+def diff_designs(old: Design, new: Design, files: Iterable[str] | None = None) -> list[Difference]:
+    """Compares the given files, or all that the two revisions cover."""
     names = sorted({*old.files(), *new.files()} if files is None else files)
     changed = [file for file in names if not same_content(old.blob(file), new.blob(file))]
     differences: list[Difference] = []
@@ -68,7 +77,7 @@ def diff_designs(
         if old.exists(file) != new.exists(file):
             differences.append(Difference("added" if new.exists(file) else "removed", "file", file, {}))
         try:
-            found = list(_diff_file(old, new, file, in_brief and old.exists(file) != new.exists(file)))
+            found = list(_diff_file(old, new, file))
         except KiwrightError:
             # History must stay usable around a damaged file: that is when it is needed.
             found = []
@@ -108,14 +117,14 @@ def _file_changed(file: str) -> Difference:
     return Difference("changed", "file", file, {})
 
 
-def _diff_file(old: Design, new: Design, file: str, bare: bool) -> Iterator[Difference]:
+def _diff_file(old: Design, new: Design, file: str) -> Iterator[Difference]:
     if file.endswith((".kicad_pro", ".json")):
         yield from _diff_json(old.json(file), new.json(file), "")
     elif file.endswith(".kicad_dru"):
         yield from _compare(*(_rule_facts(design, file) for design in (old, new)))
     elif file.endswith((".kicad_pcb", ".kicad_sch", ".kicad_sym", "-lib-table")):
         before, after = unshared(_items(old, file), _items(new, file))
-        yield from _compare(_item_facts(old, file, before, bare), _item_facts(new, file, after, bare))
+        yield from _compare(_item_facts(old, file, before), _item_facts(new, file, after))
 
 
 def _items(design: Design, file: str) -> list[Node]:
@@ -149,12 +158,12 @@ def _without(nodes: list[Node], keys: list[object], shared: "Counter[object]") -
 def _compare(old: dict[object, _Facts], new: dict[object, _Facts]) -> Iterator[Difference]:
     for key, facts in new.items():
         if key not in old:
-            yield Difference("added", facts.kind, facts.label, _shown(facts.aspects))
-        elif detail := _changed_aspects(old[key].aspects, facts.aspects):
+            yield Difference("added", facts.kind, facts.label, facts.aspects)
+        elif detail := _changed_aspects(old[key].aspects(), facts.aspects()):
             yield Difference("changed", facts.kind, facts.label, detail)
     for key, facts in old.items():
         if key not in new:
-            yield Difference("removed", facts.kind, facts.label, _shown(facts.aspects))
+            yield Difference("removed", facts.kind, facts.label, facts.aspects)
 
 
 def _shown(aspects: Json) -> Json:
@@ -194,18 +203,18 @@ def _by_name(value: Any) -> Any:
 def _rule_facts(design: Design, file: str) -> dict[object, _Facts]:
     blob = design.blob(file)
     rules = parse_rules(blob.data, file).children("rule") if blob else []
-    return {rule.atom(): _Facts("rule", rule.atom(), {"text": spelled(rule)}) for rule in rules}
+    return {rule.atom(): _Facts("rule", rule.atom(), partial(dict, text=spelled(rule))) for rule in rules}
 
 
-def _item_facts(design: Design, file: str, nodes: list[Node], bare: bool) -> dict[object, _Facts]:
+def _item_facts(design: Design, file: str, nodes: list[Node]) -> dict[object, _Facts]:
     board = Board(design.document(file)) if nodes and file.endswith(".kicad_pcb") else None
     facts: dict[object, _Facts] = {}
     for held in nodes:
         if held.parent and held.parent.head == "lib_symbols":
-            aspects = {} if bare else {"definition": _Opaque(spelled(held))}
+            aspects = partial(_definition_aspects, held)
             facts["definition", held.atom()] = _Facts("symbol_definition", held.atom(), aspects)
         elif held.head not in _BOOKKEEPING or file.endswith(".kicad_sym"):
-            key, described = _describe(held, board, bare)
+            key, described = _describe(held, board)
             # Copied items sometimes share an id.
             while key in facts:
                 key = (key, "again")
@@ -213,26 +222,33 @@ def _item_facts(design: Design, file: str, nodes: list[Node], bare: bool) -> dic
     return facts
 
 
-def _describe(held: Node, board: Board | None, bare: bool) -> tuple[object, _Facts]:
-    head, item = held.head, Item(held)
+def _describe(held: Node, board: Board | None) -> tuple[object, _Facts]:
+    head, item, aspects = held.head, Item(held), partial(_item_aspects, held, board)
     if head == "footprint":
         part = Footprint(held)
-        return item.id, _Facts(head, part.ref or part.id, {}) if bare else _footprint_facts(part)
+        return item.id, _Facts(head, part.ref or part.id, partial(_footprint_aspects, part))
     kind = _KINDS.get(head, "graphic" if head.startswith("gr_") else head) if board else head
-    aspects = {} if bare and head != "sheet" else _aspects(held)
-    if board and held.child("net"):
-        aspects["net"] = board.net_of(item)
-        aspects.pop("net_name", None)
-    if head == "zone":
-        aspects["filled"] = Zone(held).is_filled
-        kind = "teardrop" if Zone(held).is_teardrop else kind
+    kind = "teardrop" if head == "zone" and Zone(held).is_teardrop else kind
     if held.child(*_IDS) or (board and head not in HEADER):
-        is_label = head.endswith("label") or head == "sheet"
-        name = (held.atom() or aspects.get("Sheetname") or aspects.get("Sheet name")) if is_label else ""
+        name = SheetSymbol(held).name if head == "sheet" else held.atom() if head.endswith("label") else ""
         return (head, item.id), _Facts(kind, name or item.id, aspects)
     name = held.value("name") if head == "lib" else held.atom() if head in ("symbol", "property") else ""
     kind = {"lib": "library", "symbol": "library_symbol"}.get(head, "setup")
     return (head, name), _Facts(kind, name or head, aspects)
+
+
+def _definition_aspects(held: Node) -> Json:
+    return {"definition": _Opaque(spelled(held))}
+
+
+def _item_aspects(held: Node, board: Board | None) -> Json:
+    aspects = _aspects(held)
+    if board and held.child("net"):
+        aspects["net"] = board.net_of(Item(held))
+        aspects.pop("net_name", None)
+    if held.head == "zone":
+        aspects["filled"] = Zone(held).is_filled
+    return aspects
 
 
 def _aspects(held: Node, skip: Iterable[str] = ()) -> Json:
@@ -258,7 +274,7 @@ def _aspects(held: Node, skip: Iterable[str] = ()) -> Json:
     return aspects
 
 
-def _footprint_facts(footprint: Footprint) -> _Facts:
+def _footprint_aspects(footprint: Footprint) -> Json:
     held, (at, angle) = footprint.node, footprint.pose
     aspects: Json = {"footprint": footprint.lib_id, "at": at.in_mm(), "angle": tidy(angle)}
     aspects |= {"side": footprint.side, "locked": footprint.locked, "attributes": footprint.attributes}
@@ -270,8 +286,7 @@ def _footprint_facts(footprint: Footprint) -> _Facts:
     # A footprint's zones are stored in board coordinates, so every move rewrites them.
     rest = _aspects(held, ["at", "layer", "locked", "attr", "pad", "zone", "dimension", "property"])
     rest.pop("text", None)
-    aspects |= {name: _Opaque(value) for name, value in rest.items()}
-    return _Facts("footprint", footprint.ref or footprint.id, aspects)
+    return aspects | {name: _Opaque(value) for name, value in rest.items()}
 
 
 def _field_layout(fields: dict[str, Node]) -> _Opaque:
@@ -281,18 +296,30 @@ def _field_layout(fields: dict[str, Node]) -> _Opaque:
 
 
 def _diff_parts(old: Design, new: Design) -> Iterator[Difference]:
+    sides = [design.schematic if design.has_schematic else None for design in (old, new)]
     before, after = (
-        {(unit.sheet.path_below_root, unit.symbol.id): unit for unit in d.schematic.units}
-        if d.has_schematic
-        else {}
-        for d in (old, new)
+        {(unit.sheet.path_below_root, unit.symbol.id): unit for unit in units}
+        for units in (_units_not_in(*sides), _units_not_in(*reversed(sides)))
     )
     same = {key for key in before.keys() & after.keys() if _untouched(before[key], after[key])}
     facts: list[dict[object, _Facts]] = [
         {key: _unit_facts(unit) for key, unit in side.items() if key not in same} for side in (before, after)
     ]
     # Each unit of a part carries the same fields: say it once.
-    yield from {repr(one): one for one in _compare(*facts)}.values()
+    found = _compare(*facts)
+    yield from {repr(one.to_json()) if one.change == "changed" else one: one for one in found}.values()
+
+
+def _units_not_in(own: Schematic | None, other: Schematic | None) -> Iterator[Unit]:
+    """Leaves out, unread, the symbols that the other has byte for byte in the same use of a sheet."""
+    if own is None:
+        return
+    is_comparable = other and not (own.instances_in_root or other.instances_in_root)
+    twins = {sheet.path: sheet.document for sheet in other.sheets} if other and is_comparable else {}
+    for sheet in own.sheets:
+        symbols, twin = sheet.document.children("symbol"), twins.get(sheet.path)
+        for held in unshared(symbols, twin.children("symbol"))[0] if twin else symbols:
+            yield own.unit(sheet, held)
 
 
 def _untouched(old: Unit, new: Unit) -> bool:
@@ -309,11 +336,14 @@ def _untouched(old: Unit, new: Unit) -> bool:
 
 
 def _unit_facts(unit: Unit) -> _Facts:
+    return _Facts("power" if unit.ref.startswith("#") else "part", unit.ref, partial(_unit_aspects, unit))
+
+
+def _unit_aspects(unit: Unit) -> Json:
     held, (at, angle) = unit.symbol.node, unit.symbol.pose
     aspects: Json = {"symbol": unit.symbol.lib_id, "sheet": unit.sheet.name, "unit": unit.number}
     aspects |= {"at": at.in_mm(), "angle": tidy(angle), "mirror": held.value("mirror"), **unit.fields}
-    aspects |= {name: held.flag(name, usual) for name, usual in _SWITCHES.items()}
-    return _Facts("power" if unit.ref.startswith("#") else "part", unit.ref, aspects)
+    return aspects | {name: held.flag(name, usual) for name, usual in _SWITCHES.items()}
 
 
 _SWITCHES = {"dnp": False, "in_bom": True, "on_board": True, "exclude_from_sim": False}

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple, TypeVar
 
 from kiwright.base.jsonio import Json
+from kiwright.base.memo import Memo
 from kiwright.model.blobs import Blob, same_content
 from kiwright.model.dialect import check_writable
 from kiwright.model.project import Design
@@ -84,7 +85,7 @@ class Draft(Design):
 
     def derive(self, how: Callable[[Design], _T]) -> _T:
         if self._derived_at != self.state:
-            self._derived_at, self._derived = self.state, {}
+            self._derived_at, self._derived = self.state, Memo()
         return super().derive(how)
 
     def frozen(self) -> Design:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from kiwright.base.errors import InvalidFile, NotFound
 from kiwright.base.files import confine
 from kiwright.base.jsonio import Json, fingerprint
+from kiwright.base.memo import Memo
 from kiwright.model.blobs import FILES, Blob
 from kiwright.model.board import Board
 from kiwright.model.schematic import Schematic
@@ -70,7 +71,7 @@ class Design:
         self.project = project
         self._read = read or project.read
         self.seen: dict[str, Blob | None] = {}
-        self._derived: dict[object, Any] = {}
+        self._derived = Memo()
 
     def blob(self, file: str) -> Blob | None:
         if file not in self.seen:
@@ -85,18 +86,11 @@ class Design:
 
     def derive(self, how: "Callable[[Design], _T]") -> _T:
         """`how(self)`, computed once for as long as the design is unchanged."""
-        if how not in self._derived:
-            self._derived[how] = how(self)
-        result: _T = self._derived[how]
-        return result
+        return self._derived.once(how, lambda: how(self))
 
     def derive_from_sheets(self, how: "Callable[[Design], _T]") -> _T:
         """As `derive`, for what depends on the sheets alone. It is kept from call to call."""
-        derived = self.schematic.derived
-        if how not in derived:
-            derived[how] = how(self)
-        result: _T = derived[how]
-        return result
+        return self.schematic.derived.once(how, lambda: how(self))
 
     def frozen(self) -> "Design":
         """The present content, unaffected by later edits and safe to share between threads."""

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kiwright.base.errors import InvalidArgument, InvalidFile, LimitExceeded, choose
+from kiwright.base.memo import Memo
 from kiwright.base.text import natural_key
 from kiwright.model.dialect import SCH_TILDE_IS_TEXT, stamp
 from kiwright.model.items import Item, property_texts
@@ -156,7 +157,7 @@ class Schematic:
         document: Callable[[str], Document],
     ) -> None:
         self.sheets: list[Sheet] = []
-        self.derived: dict[object, Any] = {}
+        self.derived = Memo()
 
         def walk(sheet: Sheet) -> None:
             self.sheets.append(sheet)
@@ -201,17 +202,22 @@ class Schematic:
     @cached_property
     def units(self) -> list[Unit]:
         """Every symbol in every use of its sheet, power symbols included."""
+        return [self.unit(sheet, held) for sheet in self.sheets for held in sheet.document.children("symbol")]
+
+    def unit(self, sheet: Sheet, held: Node) -> Unit:
+        """A symbol of a sheet's file, as that use of it has it."""
+        symbol = Symbol(held)
+        instance = symbol.instances.get(sheet.path)
+        if instance is None and self.instances_in_root:
+            instance = self.instances_in_root.get(f"{sheet.path_below_root}/{symbol.id}")
+        ref = instance.value("reference") if instance else symbol.fields.get("Reference", "?")
+        return Unit(sheet, symbol, instance, ref)
+
+    @cached_property
+    def instances_in_root(self) -> dict[str, Node]:
+        """KiCad 6 lists the uses of all symbols in the root file."""
         table = self.root.document.child("symbol_instances")
-        in_root = {path.atom(): path for path in table.children("path")} if table else {}
-        units = []
-        for sheet in self.sheets:
-            for symbol in map(Symbol, sheet.document.children("symbol")):
-                instance = symbol.instances.get(sheet.path)
-                if instance is None and in_root:
-                    instance = in_root.get(f"{sheet.path_below_root}/{symbol.id}")
-                ref = instance.value("reference") if instance else symbol.fields.get("Reference", "?")
-                units.append(Unit(sheet, symbol, instance, ref))
-        return units
+        return {path.atom(): path for path in table.children("path")} if table else {}
 
     @cached_property
     def parts(self) -> list[Part]:

@@ -3,6 +3,7 @@
 Libraries have Y pointing up. Everything that leaves this file has Y pointing down, as on a sheet.
 """
 
+import hashlib
 import re
 from typing import NamedTuple
 
@@ -114,6 +115,11 @@ def stacked_numbers(number: str) -> list[str]:
     return numbers
 
 
+# By content: many sheets embed one definition, and each is read before, during and after an edit.
+_PINS: dict[bytes, list[SymbolPin]] = {}
+_DEFINITIONS_KEPT = 2000
+
+
 class Definition(Item):
     """A flattened library symbol, as a schematic embeds it."""
 
@@ -165,7 +171,13 @@ class Definition(Item):
     @memoized
     def all_pins(self) -> list[SymbolPin]:
         """Of every unit and body style."""
-        return [_pin(pin, unit, style) for unit, style, held in self.drawings for pin in held.children("pin")]
+        if len(_PINS) > _DEFINITIONS_KEPT:
+            _PINS.clear()
+        content = hashlib.sha256(self.node.to_bytes()).digest()
+        return _PINS.get(content) or _PINS.setdefault(
+            content,
+            [_pin(pin, unit, style) for unit, style, held in self.drawings for pin in held.children("pin")],
+        )
 
     def pins(self, unit: int | None = 1, style: int = 1) -> list[SymbolPin]:
         """Those of one unit, the shared ones included; of all units for None."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from kiwright.base.jsonio import Json
+from kiwright.base.jsonio import Json, present
 from kiwright.model.diff import Difference, diff_designs
 from kiwright.model.project import Design
 from kiwright.runtime.resources import diff_uri
@@ -16,14 +16,13 @@ _MANY_KINDS = 10
 
 
 def of_change(old: Design, new: Design, files: Iterable[str] | None = None) -> Json:
-    differences = diff_designs(old, new, files, in_brief=True)
-    if not old.files() and all(_is_usual_file(one) for one in differences if one.kind == "file"):
-        # All of a new project is new, so its wires and the files that every project has are no news.
-        content = [one for one in differences if one.kind != "file" and one.kind not in _INCIDENTAL]
-        return {"revision": new.revision, "diff": _summarize(content or differences)[0]}
-    summary, abridged = _summarize(differences)
-    link = {"full_diff": diff_uri(old.project, old.revision, new.revision)} if abridged else {}
-    return {"revision": new.revision, "diff": summary} | link
+    differences = diff_designs(old, new, files)
+    is_plain_start = not old.files() and all(_is_usual_file(one) for one in differences if one.kind == "file")
+    # All of a new project is new, so its wires and the files that every project has are no news.
+    untold = _INCIDENTAL | {"file"} if is_plain_start else ()
+    summary, abridged = _summarize([one for one in differences if one.kind not in untold] or differences)
+    link = abridged and not is_plain_start and diff_uri(old.project, old.revision, new.revision)
+    return {"revision": new.revision, "diff": summary} | present(full_diff=link)
 
 
 def _summarize(differences: list[Difference]) -> tuple[Json, bool]:

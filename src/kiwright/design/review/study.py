@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from kiwright.base.memo import Memo
 from kiwright.design.review.circuit import Circuit
 from kiwright.design.review.supplies import Supplies
 from kiwright.design.sch.references import References
@@ -26,15 +27,12 @@ class Study:
     def __init__(self, kicad: KiCad, design: Design, variant: str | None) -> None:
         self.kicad, self.design, self.variant = kicad, design, variant
         self.intent = read_intent(design)
-        self._derived: dict[object, Any] = {}
+        self._derived = Memo()
         self._pads: dict[str, dict[str, list[Pad]]] = {}
 
     def derive(self, how: "Callable[[Study], Iterable[_T]]") -> list[_T]:
         """All that `how(self)` yields, worked out once."""
-        if how not in self._derived:
-            self._derived[how] = list(how(self))
-        result: list[_T] = self._derived[how]
-        return result
+        return self._derived.once(how, lambda: list(how(self)))
 
     @cached_property
     def circuit(self) -> Circuit:

@@ -2,10 +2,13 @@
 
 import re
 
-from kiwright.design.sch.wiring import Key, SheetMap, is_bus_name, name_key, sheet_map
+from kiwright.design.sch.extents import LABELS
+from kiwright.design.sch.wiring import Key, SheetMap, is_bus_name, name_key, sheet_map, sheet_pins
 from kiwright.geometry.plane import Point
+from kiwright.model.items import Item, plain_net_name
 from kiwright.model.project import Design
-from kiwright.model.sheets import Sheet
+from kiwright.model.sheets import Sheet, SheetSymbol
+from kiwright.sexpr import memoized
 
 MAX_BUS_WIDTH = 1024
 _VECTOR = re.compile(r"(.*)\[(\d{1,6})\.\.(\d{1,6})\](.*)")
@@ -44,17 +47,22 @@ def _vector(text: str) -> list[str]:
 
 def bus_member_keys(sheet: Sheet, design: Design) -> set[Key]:
     """The names that a bus carries on this sheet, or into a sheet below it."""
-    drawn, aliases = sheet_map(sheet), design.derive(bus_aliases)
-    buses = [name_key(sheet, text) for text in drawn.named] + [
-        one.key for one in drawn.terminals if not one.pin
-    ]
+    aliases = design.derive(bus_aliases)
     return {
-        key._replace(path=path, text=member)
-        for key in buses
-        if is_bus_name(key.text)
-        for member in bus_members(key.text, aliases)
-        for path in (key.path, sheet.path)
+        Key(path, "", member)
+        for below, text in _bus_names(Item(sheet.document))
+        for member in bus_members(text, aliases)
+        for path in (sheet.path + below, sheet.path)
     }
+
+
+@memoized
+def _bus_names(file: Item) -> list[tuple[str, str]]:
+    """Of labels and sheet pins. With a pin's, what its sheet adds to the path."""
+    names = [("", plain_net_name(held.atom())) for held in file.node.children(*LABELS)]
+    for box in map(SheetSymbol, file.node.children("sheet")):
+        names += [(f"/{box.id}", name) for name, _, _ in sheet_pins(box)]
+    return [one for one in names if is_bus_name(one[1])]
 
 
 def member_above(sheet: Sheet, design: Design, member: str) -> str | None:

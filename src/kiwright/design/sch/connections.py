@@ -132,10 +132,11 @@ def _local_names(sheet: Sheet, points: list[Point]) -> list[str]:
 
 def _join_places(editor: SheetEditor, places: list[Point | str], mark: Mark | None, style: Style) -> None:
     """Points join a member of a bus by taking its name."""
-    marks = [Mark("label", at) for at in dict.fromkeys(places) if isinstance(at, str)]
-    marks += [mark] if mark else []
+    marks: list[Mark | None] = [Mark("label", at) for at in dict.fromkeys(places) if isinstance(at, str)]
+    if mark or not marks:
+        marks.append(mark)
     points = _points(places) or _drawn_out(editor, places[:1] if len(marks) > 1 else [])
-    for one in (marks or [None]) if points else ():
+    for one in marks if points else ():
         _join_on_sheet(editor, points, one, style)
 
 

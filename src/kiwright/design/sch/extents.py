@@ -1,5 +1,6 @@
 """The room that text and symbols take on a sheet, as KiCad draws them."""
 
+import re
 from typing import NamedTuple
 
 from kiwright.base.units import nm
@@ -63,6 +64,10 @@ def union(boxes: list[Box]) -> Box:
     return Box(min(lefts), min(tops), max(rights), max(bottoms))
 
 
+# Most fields are hidden, and KiCad's usual way to say so is found without parsing them.
+_HIDDEN = re.compile(rb"\n\s*\(hide yes\)")
+
+
 class TextStyle(NamedTuple):
     size: int = TEXT_SIZE
     across: str = ""
@@ -102,6 +107,8 @@ def as_drawn(placement: Placement, vertical: bool, across: str, down: str) -> tu
 
 def field_box(field: Node, placement: Placement | None = None, text: str | None = None) -> Box | None:
     """Of a symbol's or a sheet's field; None when nothing is drawn. `text` replaces what is stored."""
+    if _HIDDEN.search(field.to_bytes()):
+        return None
     style, text = TextStyle.of(field), property_text(field) if text is None else text
     if style.hidden or text in ("", "~"):
         return None

@@ -76,7 +76,8 @@ class Guard:
         keys = list(keys)
         keys += [name_key(sheet, key.text) for key in keys if not key.path]
         for use, own in self._in_each_use(sheet, keys):
-            unpinned = [key for key in own if not key.symbol and not self.pins(key)]
+            names = (key for key in own if not key.symbol)
+            unpinned = [key for key in names if not any(one.symbol for one in self._group(key).keys)]
             group = self._merge(own)
             if unpinned and bus_member_keys(use, self._draft) & {*unpinned}:
                 group.on_bus = True

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
+from kiwright.base.memo import Memo
 from kiwright.design.sch.extents import LABELS, field_box, label_direction
 from kiwright.design.sch.sheet_writer import power_direction, rail_name
 from kiwright.geometry.plane import Box, Point
@@ -201,13 +202,11 @@ class SheetMap:
         for wire in self.wires:
             self._wires_by_line[_line(wire)].append(wire)
         self._islands: dict[Point, Island] = {}
-        self._derived: dict[object, list[Any]] = {}
+        self._derived = Memo()
 
     def derive(self, how: "Callable[[SheetMap], Iterator[_T]]") -> list[_T]:
         """What `how` finds, computed once for this snapshot. Never change it."""
-        if how not in self._derived:
-            self._derived[how] = list(how(self))
-        return self._derived[how]
+        return self._derived.once(how, lambda: list(how(self)))
 
     def _read(self, held: Node, definitions: dict[str, Definition]) -> None:
         head = held.head
@@ -226,7 +225,7 @@ class SheetMap:
             self.entries |= dict.fromkeys(_ends(Item(held)), held)
         elif head == "sheet":
             box = SheetSymbol(held)
-            for name, at, direction in _sheet_pins(box):
+            for name, at, direction in sheet_pins(box):
                 self.terminals.append(
                     Terminal(held, Key(f"{self.path}/{box.id}", "", name), at, direction, box.name)
                 )
@@ -377,7 +376,7 @@ def _ends(item: Item) -> list[Point]:
 
 
 @memoized
-def _sheet_pins(box: SheetSymbol) -> list[tuple[str, Point, Point]]:
+def sheet_pins(box: SheetSymbol) -> list[tuple[str, Point, Point]]:
     pins = map(Item, box.node.children("pin"))
     return [(plain_net_name(pin.node.atom()), pin.pose.at, direction_at(pin.pose.angle)) for pin in pins]
 
