@@ -170,3 +170,4 @@ def test_a_member_of_a_bus_between_sheets_stays_whole_wherever_it_is_led(blank):
         "M2": {"R2.1", "R5.1"},
         "M3": {"R3.1", "R6.1", "R7.1"},
     }
+    assert tally(blank.judge.erc(blank.project)) == {}

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from kiwright.base.errors import InvalidArgument, Unsupported
-from kiwright.design.sch.buses import bus_member_keys
-from kiwright.design.sch.connections import Piece, join_pieces
+from kiwright.design.sch.buses import bus_member_keys, member_above
 from kiwright.design.sch.editor import Bench, Mark, SheetEditor
 from kiwright.design.sch.extents import GRID, snap, union
 from kiwright.design.sch.joining import distinct_nets, free_name, mark_for, mark_key, rejoin
 from kiwright.design.sch.pages import room_for
+from kiwright.design.sch.pieces import Piece, join_pieces
 from kiwright.design.sch.references import split_reference
 from kiwright.design.sch.rewire import follow, move_items
 from kiwright.design.sch.space import taken_with_connections
@@ -147,9 +147,14 @@ def move_to_sheet(bench: Bench, source: Sheet, units: list[Unit], target: Sheet)
     names = {tag.text: free_name(editor, tag.text) for net in nets for island in net for tag in island.names}
     global_marks = {tag.text: mark_for(before, [tag.at]) for tag in before.tags if tag.is_global}
 
-    def mark_of(tag: Tag) -> Mark:
+    is_below = source.path in (one.path for one in target.lineage)
+
+    def mark_of(tag: Tag) -> Mark | None:
         if tag.kind == "flag":
             return Mark("flag")
+        if not (tag.is_global or is_below) and member_above(source, bench.draft, tag.text):
+            # It will take the name that the bus has there.
+            return None
         return global_marks.get(tag.text) or Mark("label", names[tag.text])
 
     bench.guard.replace(None, successors)
