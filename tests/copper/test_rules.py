@@ -96,6 +96,11 @@ def test_a_custom_rule_is_kept_only_if_kicad_applies_it(routed, lab, judge):
     )
     assert list(session.call("rules_check_custom")["faults"]) == ["bad"]
 
+    # As Notepad saves a file that has no rule yet.
+    file.write_bytes(b"\xef\xbb\xbf# Mine\r\n")
+    session.call("rules_add_custom", name="new", constraint="clearance", min=0.8)
+    assert file.read_bytes().startswith(b"(version 1)\r\n# Mine\r\n")
+
 
 @pytest.mark.slow
 @pytest.mark.parametrize("condition", ["A.NetName = 'B'", "A.Width > 1"])

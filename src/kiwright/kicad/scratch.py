@@ -2,6 +2,7 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,7 +20,6 @@ from kiwright.model.project import Design
 from kiwright.model.sheets import SheetSymbol, resolve_sheet_file
 from kiwright.sexpr import Document
 
-BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 # Raise this when a change here or in a parser would make cached results wrong.
 _CACHE_FORMAT = 2
 
@@ -115,7 +115,7 @@ class Inputs:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 if name.endswith(".kicad_sch") and _FIXED_PATH.search(data):
                     data = _with_relative_sheets(project.folder, name, data)
-                (folder / name).write_bytes(data.removeprefix(BYTE_ORDER_MARK))
+                (folder / name).write_bytes(data.removeprefix(BOM_UTF8))
             self.libraries.write(self.kicad.prepare_settings(root), root / "libraries")
             yield Scratch(self.kicad, root, folder, project.name)
 

@@ -1,6 +1,7 @@
 """Custom rules. The file is edited as text, so that its comments and layout stay."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Mapping
 
 from kiwright.base.errors import Conflict, InvalidArgument, choose
@@ -95,7 +96,7 @@ def add_rule(draft: Draft, name: str, parts: Iterable[Node | None], replace: boo
     """Added last, where it outranks the others; a replaced rule keeps its place."""
     file = draft.project.rules_file
     blob = draft.blob(file)
-    data = blob.data if blob and blob.data.strip() else b"(version 1)\n"
+    data = blob.data if blob and blob.data.removeprefix(BOM_UTF8).strip() else b"(version 1)\n"
     newline = b"\r\n" if b"\r\n" in data else b"\n"
     lines = (re.sub(rb"\n\t*(\)?)", lambda m: m[1] or b" ", part.to_bytes()) for part in parts if part)
     text = (newline + b"\t").join([node("rule", name).to_bytes()[:-1], *lines]) + b")"
@@ -106,8 +107,9 @@ def add_rule(draft: Draft, name: str, parts: Iterable[Node | None], replace: boo
         start, end = rule_span(old, data)
         draft.write(file, data[:start] + text + data[end:])
     else:
-        heading = b"" if parse_rules(data, file).child("version") else b"(version 1)" + newline
-        draft.write(file, heading + data + newline * (2 - data.endswith(b"\n")) + text + newline)
+        if not parse_rules(data, file).child("version"):
+            data = b"(version 1)" + newline + data.removeprefix(BOM_UTF8)
+        draft.write(file, data + newline * (2 - data.endswith(b"\n")) + text + newline)
 
 
 def remove_rules(draft: Draft, names: list[str]) -> None:
@@ -127,7 +129,7 @@ def faults(kicad: KiCad, design: Design) -> dict[str, str]:
     blob, rules = design.blob(design.project.rules_file), read_rules(design)
     if blob is None:
         return {}
-    data = blob.data.removeprefix(b"\xef\xbb\xbf")
+    data = blob.data.removeprefix(BOM_UTF8)
     broken = rule_faults(kicad, design, data, [text for rule in rules for text in _expressions(rule)])
     if broken is None:
         rejected = {rule.atom(): _why_unloadable(rule) for rule in _unloadable(kicad, design, rules)}
