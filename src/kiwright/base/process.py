@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,17 +51,20 @@ def run_program(
                 f"{name} could not be started: {error.strerror}.", "Run `kiwright doctor`."
             ) from error
         try:
-            code = process.wait(timeout)
-        except subprocess.TimeoutExpired:
-            raise CheckFailedToRun(
-                f"{name} timed out after {timeout:g} s and was stopped.",
-                "Raise KICAD_MCP_KICAD_TIMEOUT for a very large design, or run `kiwright doctor`.",
-            ) from None
+            # Given a time limit, `wait` itself would poll, and notice the end up to 50 ms late.
+            waiter = threading.Thread(target=process.wait, daemon=True)
+            waiter.start()
+            waiter.join(min(timeout, threading.TIMEOUT_MAX))
+            if waiter.is_alive():
+                raise CheckFailedToRun(
+                    f"{name} timed out after {timeout:g} s and was stopped.",
+                    "Raise KICAD_MCP_KICAD_TIMEOUT for a very large design, or run `kiwright doctor`.",
+                )
         finally:
             if process.poll() is None:
                 _stop(process)
         printed.seek(max(0, printed.seek(0, os.SEEK_END) - MAX_OUTPUT_BYTES))
-        return Finished(code, printed.read().decode("utf-8", "replace"))
+        return Finished(process.returncode, printed.read().decode("utf-8", "replace"))
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

@@ -6,8 +6,9 @@ scratch copy of each gets a canary: a harmless item that must come back as a fin
 
 import copy
 import json
+from codecs import BOM_UTF8
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from kiwright.base.errors import CheckFailedToRun, KiwrightError
 from kiwright.base.findings import Finding, Verdict
@@ -173,7 +174,7 @@ def load_verdict(stored: bytes) -> Verdict:
 
 
 def _store(verdict: Verdict) -> bytes:
-    return compact(asdict(verdict)).encode()
+    return compact(vars(verdict) | {"findings": [*map(vars, verdict.findings)]}).encode()
 
 
 def check_report(scratch: Scratch, *arguments: str) -> tuple[Json, str]:
@@ -232,7 +233,8 @@ def _with_severities(
         return {}
     settings = severities = copy.deepcopy(design.json(design.project.settings_file))
     for key in path:
-        severities = severities.setdefault(key, {})
+        severities[key] = severities.get(key) or {}
+        severities = severities[key]
     severities.update(changes)
     return {design.project.settings_file: json.dumps(settings).encode()}
 
@@ -252,7 +254,7 @@ def _notes(inputs: Inputs, findings: list[Finding]) -> list[str]:
     notes = [
         f"KiCad stopped listing {kind} at {n}: there may be more." for kind, n in counts.items() if n in _CAPS
     ]
-    marked = (name for name, blob in inputs.files.items() if blob.data.startswith(b"\xef\xbb\xbf"))
+    marked = (name for name, blob in inputs.files.items() if blob.data.startswith(BOM_UTF8))
     return notes + [
         f"{name} was checked without its byte-order mark; KiCad will not open it until that is removed."
         for name in marked
