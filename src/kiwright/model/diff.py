@@ -1,6 +1,5 @@
 """What differs between two designs, by the stable key of each item."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache, partial
@@ -10,10 +9,11 @@ from kiwright.base.errors import KiwrightError
 from kiwright.base.jsonio import Json
 from kiwright.base.text import natural_key
 from kiwright.base.units import tidy
+from kiwright.model.alike import once_for_alike
 from kiwright.model.blobs import same_content
 from kiwright.model.board import HEADER, Board, Zone
 from kiwright.model.footprint import Footprint
-from kiwright.model.items import Item, plain_net_name, property_nodes, property_text
+from kiwright.model.items import Item, plain_net_name, property_texts
 from kiwright.model.nets import Connections
 from kiwright.model.project import Design
 from kiwright.model.rules_file import parse_rules
@@ -25,12 +25,11 @@ _KINDS = {"segment": "track", "arc": "track", "gr_text": "text", "gr_text_box": 
 # Their effect shows on the items that use them.
 _BOOKKEEPING = {"net", "symbol", "symbol_instances", "generator", "generator_version"}
 _IDS = ("uuid", "tstamp", "id")
-# Like parts are drawn with like shapes, which differ only in their ids.
+# These repeat from part to part.
 _DRAWN = frozenset(
     ["fp_line", "fp_arc", "fp_rect", "fp_circle", "fp_poly", "fp_text", "model", "pin", "effects"]
 )
-_UUID = re.compile(rb'\(uuid "[\w-]+"\)')
-_SPELLED: dict[bytes, str] = {}
+_SHOWN_FIELDS = {"property": ("Reference", "Value"), "fp_text": ("reference", "value")}
 
 
 class Difference:
@@ -64,8 +63,19 @@ class _Facts(NamedTuple):
     aspects: Callable[[], Json]
 
 
-class _Opaque(str):
-    """An aspect too bulky to show: only that it differs is reported."""
+class _Opaque:
+    """An aspect too bulky to show: only that it differs is reported. Equal bytes stay unread."""
+
+    def __init__(self, lists: list[Node], spell: Callable[[Node], object] | None = None) -> None:
+        self._lists, self._spell = lists, spell or spelled
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, _Opaque):
+            return False
+        if [*map(_identity, self._lists)] == [*map(_identity, other._lists)]:
+            return True
+        ours, theirs = unshared(self._lists, other._lists)
+        return Counter(map(self._spell, ours)) == Counter(map(self._spell, theirs))
 
 
 def diff_designs(old: Design, new: Design, files: Iterable[str] | None = None) -> list[Difference]:
@@ -137,12 +147,16 @@ def _items(design: Design, file: str) -> list[Node]:
 
 def unshared(old: list[Node], new: list[Node]) -> tuple[list[Node], list[Node]]:
     """Drops the lists that both sides have, so that only real changes are ever parsed."""
-    keys: list[Callable[[Node], object]] = [lambda one: one.origin or one, Node.to_bytes]
+    keys: list[Callable[[Node], object]] = [_identity, Node.to_bytes]
     for key in keys:
         old_keys, new_keys = [*map(key, old)], [*map(key, new)]
         shared = Counter(old_keys) & Counter(new_keys)
         old, new = _without(old, old_keys, shared.copy()), _without(new, new_keys, shared)
     return old, new
+
+
+def _identity(held: Node) -> object:
+    return held.origin or held
 
 
 def _without(nodes: list[Node], keys: list[object], shared: "Counter[object]") -> list[Node]:
@@ -238,7 +252,7 @@ def _describe(held: Node, board: Board | None) -> tuple[object, _Facts]:
 
 
 def _definition_aspects(held: Node) -> Json:
-    return {"definition": _Opaque(spelled(held))}
+    return {"definition": _Opaque([held])}
 
 
 def _item_aspects(held: Node, board: Board | None) -> Json:
@@ -258,19 +272,17 @@ def _aspects(held: Node, skip: Iterable[str] = ()) -> Json:
     for head in dict.fromkeys(child.head for child in held.children() if child.head not in skipped):
         first, *more = alike = held.children(head)
         if head == "filled_polygon":
-            aspects["copper"] = _Opaque(
-                hash(tuple(one.to_bytes().translate(None, b" \t\r\n") for one in alike))
-            )
+            aspects["copper"] = _Opaque(alike, lambda one: one.to_bytes().translate(None, b" \t\r\n"))
         elif head == "fill" and held.head == "zone":
             # Its atom only says whether the zone is filled.
-            aspects[head] = _Opaque(" ".join(map(spelled, first.children())))
-        elif more or first.children():
-            aspects[head] = _Opaque(" ".join(sorted(map(spelled, alike))))
+            aspects[head] = _Opaque(first.children())
+        elif more or held.head == "footprint" or first.children():
+            aspects[head] = _Opaque(alike)
         else:
             values = [*map(_number, first.atoms)]
             aspects[head] = values[0] if len(values) == 1 else values
     if "property" not in skip:
-        aspects |= {name: property_text(field) for name, field in property_nodes(held).items()}
+        aspects |= property_texts(held) if held.child("property") else {}
     return aspects
 
 
@@ -280,19 +292,14 @@ def _footprint_aspects(footprint: Footprint) -> Json:
     aspects |= {"side": footprint.side, "locked": footprint.locked, "attributes": footprint.attributes}
     aspects |= footprint.fields
     aspects |= {f"pad {pad.number}": plain_net_name(pad.net) for pad in footprint.pads if pad.net}
-    pads = (spelled(pad.node, without="net") for pad in footprint.pads)
-    aspects["pads"] = _Opaque(" ".join(sorted(pads)))
-    aspects["field_layout"] = _field_layout(footprint.field_nodes())
+    aspects["pads"] = _Opaque(held.children("pad"), partial(spelled, without="net"))
+    # Only of the two that are always there, so that adding a field is not reported twice.
+    shown = [one for one in held.children(*_SHOWN_FIELDS) if one.atom() in _SHOWN_FIELDS[one.head]]
+    aspects["field_layout"] = _Opaque(shown, lambda one: (one.atom().lower(), *map(spelled, one.children())))
     # A footprint's zones are stored in board coordinates, so every move rewrites them.
     rest = _aspects(held, ["at", "layer", "locked", "attr", "pad", "zone", "dimension", "property"])
     rest.pop("text", None)
-    return aspects | {name: _Opaque(value) for name, value in rest.items()}
-
-
-def _field_layout(fields: dict[str, Node]) -> _Opaque:
-    """Only of the two that are always there, so that adding a field is not reported twice."""
-    shown = (fields[name] for name in ("Reference", "Value") if name in fields)
-    return _Opaque(" ".join(spelled(child) for field in shown for child in field.children()))
+    return aspects | rest
 
 
 def _diff_parts(old: Design, new: Design) -> Iterator[Difference]:
@@ -351,18 +358,17 @@ _SWITCHES = {"dnp": False, "in_bom": True, "on_board": True, "exclude_from_sim":
 
 def spelled(held: Node, without: str = "") -> str:
     """One spelling for equal content, whatever the spacing, the number format or the ids."""
-    if without or held.head not in _DRAWN or not held.origin or len(text := held.to_bytes()) > 1000:
-        return _spell(held, without)
-    if len(_SPELLED) > 8192:
-        _SPELLED.clear()
-    return _SPELLED.get(key := _UUID.sub(b"", text)) or _SPELLED.setdefault(key, _spell(held, ""))
+    return _spell_once(held) if held.head in _DRAWN and not without else _spell(held, without)
 
 
-def _spell(held: Node, without: str) -> str:
+def _spell(held: Node, without: str = "") -> str:
     words = [held.head, *map(_spelled_atom, held.atoms)]
     if children := held.children():
         words += [spelled(child) for child in children if child.head not in _IDS and child.head != without]
     return f"({' '.join(words)})"
+
+
+_spell_once = once_for_alike(_spell)
 
 
 @lru_cache(4096)

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from kiwright.geometry.plane import Box, Point, Pose
+from kiwright.model.alike import once_for_alike
 from kiwright.model.items import (
     Item,
     plain_net_name,
@@ -158,16 +159,17 @@ class Footprint(Item):
     def drawn_on(self, *layers: str) -> list[list[Point]]:
         """Its shapes on these layers, as runs of points on the board."""
         pose = self.pose
-        return [[pose.to_world(point) for point in shape_points(shape)] for shape in self._shapes_on(layers)]
+        return [[pose.to_world(point) for point in run] for run in self._runs_on(layers)]
 
     def own_box(self, *layers: str) -> Box | None:
         """Around its shapes on these layers, in its own coordinates."""
-        points = [point for shape in self._shapes_on(layers) for point in shape_points(shape)]
+        points = [point for run in self._runs_on(layers) for point in run]
         return Box.around(points) if points else None
 
-    def _shapes_on(self, layers: tuple[str, ...]) -> list[Node]:
+    def _runs_on(self, layers: tuple[str, ...]) -> list[list[Point]]:
         names, shapes = [layer.encode() for layer in layers], self.node.children(*FOOTPRINT_SHAPES)
-        return [one for one in shapes if any(map(one.may_hold, names)) and one.value("layer") in layers]
+        likely = (one for one in shapes if any(map(one.may_hold, names)))
+        return [run for layer, run in map(_layer_and_run, likely) if layer in layers]
 
     @property
     @memoized
@@ -175,6 +177,11 @@ class Footprint(Item):
         """On the board: around its courtyard or, lacking one, its pads."""
         courtyard = [point for run in self.drawn_on("F.CrtYd", "B.CrtYd") for point in run]
         return Box.around(courtyard or [c for pad in self.pads for c in pad.corners] or [self.pose.at])
+
+
+@once_for_alike
+def _layer_and_run(shape: Node) -> tuple[str, list[Point]]:
+    return shape.value("layer"), shape_points(shape)
 
 
 def _text(field: Node) -> str:

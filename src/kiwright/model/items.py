@@ -8,7 +8,7 @@ from kiwright.base.errors import InvalidArgument, InvalidFile
 from kiwright.base.units import MAX_LENGTH, mm, nm
 from kiwright.geometry.plane import ORIGIN, Point, Pose
 from kiwright.sexpr import Bare, Node, node
-from kiwright.sexpr.atoms import ATOM, decode
+from kiwright.sexpr.atoms import ATOM, decode, encode
 
 _FIELD = re.compile(rb"\(\s*property\s+(?:private\s+(?=\"))?(%s)\s*(%s)?" % (ATOM.pattern, ATOM.pattern))
 # Like parts have like fields.
@@ -88,6 +88,13 @@ def property_nodes(owner: Node) -> dict[str, Node]:
     """An item's fields by name."""
     named = ((held.atom(), held) for held in owner.children("property"))
     return {held.atom(property_offset(held)) if name == "private" else name: held for name, held in named}
+
+
+def property_node(owner: Node, name: str) -> Node | None:
+    """The field of this name. Those that do not hold it stay unread."""
+    written = encode(name)[1:-1]
+    likely = (held for held in reversed(owner.children("property")) if held.may_hold(written))
+    return next((held for held in likely if held.atom(property_offset(held)) == name), None)
 
 
 def property_texts(owner: Node) -> dict[str, str]:

@@ -340,6 +340,10 @@ class Node:
         return b"".join(pieces)
 
     def _write(self, pieces: list[_Piece], style: Style, depth: int) -> None:
+        if self._source and not self._edited and self._end - self._start < 1000:
+            # Copying so little is quicker than making a view of it.
+            pieces.append(self._source.data[self._start : self._end])
+            return
         view = memoryview(self._source.data if self._source else b"")
         if self._edited and self._source and view[self._start] != ord("("):
             # KiCad saved this list without it, and only that spelling is recognised so.

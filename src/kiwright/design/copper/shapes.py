@@ -15,6 +15,7 @@ from kiwright.design.sch.extents import TextStyle
 from kiwright.design.sch.stroke_font import ink_box
 from kiwright.geometry.curves import TOLERANCE, arc_points
 from kiwright.geometry.plane import ORIGIN, Point, Pose
+from kiwright.model.alike import once_for_alike
 from kiwright.model.board import Board, Track, Via, Zone
 from kiwright.model.footprint import Footprint, Pad
 from kiwright.model.items import Item, read_point
@@ -121,16 +122,20 @@ def drawn_pieces(board: Board, layers: Iterable[str]) -> list[Piece]:
     for owner in (board.node, *board.node.children("footprint")):
         footprint = Footprint(owner) if owner.parent else None
         for held in owner.children(*BOARD_SHAPES, *FOOTPRINT_SHAPES, *TEXTS):
-            if not any(map(held.may_hold, names)) or not (
-                on := wanted.intersection(held.values("layer")[:1] or held.values("layers"))
-            ):
+            if not any(map(held.may_hold, names)) or not (on := wanted.intersection(_layers_of(held))):
                 continue
             pose, ref = (footprint.pose, footprint.ref) if footprint else (Pose(), "")
             is_text = held.head in TEXTS
             if shape := text_shape(held, pose) if is_text else graphic_shape(held, pose):
-                subject = Subject("Text" if is_text else "Graphic", board.net_of(Item(held)), ref=ref)
+                net = board.net_of(Item(held)) if held.may_hold(b"net") else ""
+                subject = Subject("Text" if is_text else "Graphic", net, ref=ref)
                 pieces.append(Piece(Item(held), subject, tuple(sorted(on)), shape))
     return pieces
+
+
+@once_for_alike
+def _layers_of(held: Node) -> list[str]:
+    return held.values("layer")[:1] or held.values("layers")
 
 
 def keep_outs(board: Board) -> list[KeepOut]:
@@ -251,16 +256,21 @@ def via_layers(via: Via, copper_layers: list[str]) -> tuple[str, ...]:
 
 def graphic_shape(held: Node, pose: Pose) -> Shape | None:
     """Of a line, arc, circle, rectangle, polygon or curve whose owner has this pose."""
-    points = [pose.to_world(point) for point in shape_points(held)]
-    if not points:
-        return None
+    own, is_filled, radius = _stroke(held)
+    points = [*map(pose.to_world, own)]
+    return Shape(_filled(points) if is_filled else line_through(points), radius) if points else None
+
+
+@once_for_alike
+def _stroke(held: Node) -> tuple[list[Point], bool, float]:
+    points = shape_points(held)
     width = Item(held.child("stroke") or held).length("width")
     # A polygon that does not say is filled; so is any closed shape that has no line to draw.
     implied = "yes" if held.head.endswith("poly") or not width else "no"
     is_filled = (
         len(points) > 3 and points[0] == points[-1] and held.value("fill", implied) not in ("no", "none")
     )
-    return Shape(_filled(points) if is_filled else line_through(points), max(width, 0) / 2)
+    return points, is_filled, max(width, 0) / 2
 
 
 def text_shape(held: Node, owner: Pose) -> Shape | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from kiwright.base.errors import InvalidArgument, choose
 from kiwright.base.text import natural_key
 from kiwright.model.dialect import SCH_NO_FIELD_IDS, SCH_TILDE_IS_TEXT, hide_schematic_field, stamp
-from kiwright.model.items import point_node, property_nodes, property_offset, property_text
+from kiwright.model.items import point_node, property_node, property_nodes, property_offset, property_text
 from kiwright.model.schematic import Part, Schematic, Unit
 from kiwright.sexpr import node
 
@@ -46,14 +46,14 @@ def set_field(unit: Unit, name: str, text: str) -> None:
         raise InvalidArgument("In this file's format a lone ~ means an empty field.", "Use other text.")
     if unit.instance and name in ("Value", "Footprint") and unit.instance.child(name.lower()):
         unit.instance.set(name.lower(), text)
-    existing = property_nodes(symbol.node)
-    if held := existing.get(name):
+    if held := property_node(symbol.node, name):
         if property_text(held) != text and (text or symbol.fields[name]):
             held.set_atom(property_offset(held) + 1, text)
         return
     numbered = None
     if version < SCH_NO_FIELD_IDS:
-        numbers = (int(one.value("id")) for one in existing.values() if one.value("id").isdecimal())
+        existing = symbol.node.children("property")
+        numbers = (int(one.value("id")) for one in existing if one.value("id").isdecimal())
         numbered = node("id", BUILT_IN.index(name) if name in BUILT_IN[:4] else max([3, *numbers]) + 1)
     field = node("property", name, text, numbered, point_node("at", symbol.pose.at, 0))
     hide_schematic_field(field, version)
