@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from kiwright.base.errors import NotPermitted
@@ -27,24 +28,31 @@ def with_models(kicad: KiCad, design: Design, made: Job, solid: bool, dnp: bool)
     draft = Draft(design.frozen(), seed="models")
     if kicad.fence:
         missing |= _drop_out_of_reach(libraries, draft)
+
+    @cache
+    def look_for(written: str) -> tuple[bool, str]:
+        """Whether KiCad will find this model, and under which name."""
+        path = design.project.folder / libraries.expand(written).replace("\\", "/")
+        is_swapped = solid and path.suffix.lower() in (".wrl", ".wrz")
+        found = [one for one in (map(path.with_suffix, _SOLIDS) if is_swapped else [path]) if one.is_file()]
+        own = _inside(design, [path, *found]) if _moves_with_project(libraries, written) else None
+        reads.update(own or {})
+        if not found or own == {}:
+            return False, written
+        # KiCad only looks for the STEP model beside a VRML model that exists.
+        return True, written if path.is_file() else written.removesuffix(path.suffix) + found[0].suffix
+
     for footprint in draft.board.footprints:
         if "dnp" in footprint.attributes and not dnp:
             continue
         for model in footprint.node.children("model"):
             if model.flag("hide") or model.atom().startswith("kicad-embed://"):
                 continue
-            path = design.project.folder / libraries.expand(model.atom()).replace("\\", "/")
-            choices = [path]
-            if solid and path.suffix.lower() in (".wrl", ".wrz"):
-                choices = [path.with_suffix(suffix) for suffix in _SOLIDS]
-            found = [one for one in choices if one.is_file()]
-            own = _inside(design, [path, *found]) if _moves_with_project(libraries, model.atom()) else None
-            reads |= own or {}
-            if not found or own == {}:
+            is_found, name = look_for(model.atom())
+            if not is_found:
                 missing.add(footprint.ref)
-            elif not path.is_file():
-                # KiCad only looks for the STEP model beside a VRML model that exists.
-                model.set_atom(0, model.atom().removesuffix(path.suffix) + found[0].suffix)
+            elif name != model.atom():
+                model.set_atom(0, name)
     reads |= {name: blob for name, blob in draft.frozen().unsaved.items() if blob}
     return replace(made, reads=reads, repeatable=False), sorted(missing, key=natural_key)
 

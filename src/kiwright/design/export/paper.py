@@ -8,7 +8,9 @@ from kiwright.geometry.plane import Box, Point
 from kiwright.model.draft import Draft
 from kiwright.model.project import Design
 
-_MARGIN, _LARGEST_PAGE = nm(20), nm(1200)
+_MARGIN, _LARGEST_PAGE = nm(20), nm(1190)
+# What it needs below the margin.
+_TITLE_BLOCK = nm(26)
 
 
 def on_its_page(design: Design) -> Design:
@@ -35,5 +37,5 @@ def on_its_page(design: Design) -> Design:
         for item in draft.board.items:
             move_item(item.node, Point(box.left, box.top), Point(0, 0))
     if is_too_large:
-        draft.board.node.set("paper", "User", mm(box.width), mm(box.height), after=["general"])
+        draft.board.node.set("paper", "User", mm(box.width), mm(box.height + _TITLE_BLOCK), after=["general"])
     return draft.frozen()
