@@ -96,7 +96,7 @@ class Pour:
             else:
                 self.reliefs.append(self._relief(rules, piece))
                 reliefs.append((core, round(radius) + self.reliefs[-1].gap))
-        for hole in holes:
+        for hole in (one for one in holes if bounds.dwithin(one.shape.core, one.shape.radius)):
             if self.layer in hole.layers and hole.subject.net != (self.net or None):
                 gap = rules.hole_clearance(self.subject, hole.subject, self.layer)
                 if hole.subject.pad_type == "np_thru_hole":
