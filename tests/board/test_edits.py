@@ -183,6 +183,18 @@ def test_an_update_leaves_a_model_that_the_board_embeds(lab):
     assert session.call("pcb_update_footprints")["diff"] and "|BBBBBBBB|" in board.read_text()
 
 
+def test_a_footprint_that_names_no_library_stops_no_others(lab):
+    project, session = board_of(lab, "ecc83-pp")
+    for suffix, text in (
+        (".kicad_pcb", rb'(\(footprint )"[^"]*"'),
+        (".kicad_sch", rb'("Footprint" )"[^"]*:R_[^"]*"'),
+    ):
+        file = project.with_suffix(suffix)
+        file.write_bytes(re.sub(text, rb'\1"bare%s"' % suffix.encode(), file.read_bytes()))
+    assert session.call("pcb_update_footprints")["not_in_library"] == ["bare.kicad_pcb"]
+    assert "R1" in session.call("pcb_sync_from_schematic")["footprint_unavailable"]["bare.kicad_sch"]["refs"]
+
+
 def test_a_remembered_score_follows_the_board(lab):
     _, session = board_of(lab, "ecc83-pp")
     first = session.call("pcb_score_placement")

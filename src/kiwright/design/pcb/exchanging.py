@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from kiwright.base.errors import Conflict, InvalidArgument, InvalidFile, NotFound, Unsupported
+from kiwright.base.errors import Conflict, InvalidArgument, Unsupported
 from kiwright.base.jsonio import Json, present
 from kiwright.base.text import natural_key
 from kiwright.design.copper.writer import NetTable
@@ -86,7 +86,7 @@ def update_footprints(
         for part in parts:
             try:
                 yield part, source.from_library(part.lib_id, but_fields=part.field_nodes())
-            except (NotFound, InvalidFile, Unsupported):
+            except footprints.UNAVAILABLE:
                 if len(parts) == 1:
                     raise
                 missing[part.lib_id] = None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import count
 
-from kiwright.base.errors import NotFound
+from kiwright.base.errors import InvalidArgument, InvalidFile, NotFound, Unsupported
 from kiwright.design.copper.writer import id_node
 from kiwright.design.pcb.transform import move_footprint
 from kiwright.geometry.plane import Box, Point, Pose
@@ -27,6 +27,8 @@ LINKS = ("component_classes", "path", "sheetname", "sheetfile", "units")
 BEFORE_FOOTPRINTS = HEADER - {"embedded_fonts", "embedded_files"} | {"footprint"}
 PAD_LINKS = ("net", "pinfunction", "pintype")
 BEFORE_PAD_LINKS = ("layers", "remove_unused_layers", "keep_end_layers", "roundrect_rratio", "chamfer")
+# Why one footprint cannot be had, which need not stop the rest. Logos often name no library.
+UNAVAILABLE = (NotFound, InvalidArgument, InvalidFile, Unsupported)
 _ATTRIBUTES = ("smd", "through_hole", "board_only", "exclude_from_pos_files", "exclude_from_bom")
 _MANDATORY = ("Reference", "Value", "Datasheet", "Description")
 _IDS = ("uuid", "tstamp", "id")

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from kiwright.base.errors import InvalidFile, NotFound, Unsupported
 from kiwright.base.jsonio import Json, present
 from kiwright.base.text import natural_key
 from kiwright.design.copper.writer import NetTable
@@ -42,7 +41,7 @@ def sync_board(draft: Draft, netlist: Netlist, libraries: Libraries, delete_unus
         elif footprint is None or wanted not in (footprint.lib_id, footprint.lib_id.partition(":")[2]):
             try:
                 fresh = source.get(wanted)
-            except (NotFound, InvalidFile, Unsupported) as error:
+            except footprints.UNAVAILABLE as error:
                 why = {"why": f"{error.message} {error.remedy}", "refs": []}
                 unavailable.setdefault(wanted, why)["refs"].append(component.ref)
             else:
