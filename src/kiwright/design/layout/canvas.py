@@ -20,6 +20,7 @@ from kiwright.design.layout.grid import (
     moved,
     run,
     to_point,
+    to_spot,
 )
 from kiwright.design.sch.extents import union
 from kiwright.geometry.plane import Box
@@ -231,7 +232,9 @@ class Canvas:
     def draw(self, drawn: Drawing, offset: int) -> None:
         """Add it to a drawing, with each straight run as one wire."""
         self._copy_items(drawn.pieces, drawn.marks, offset)
+        ends = self.tips | {to_spot(mark.at) for mark in self.marks}
         for strand, links in self.links.items():
+            _prune(links, ends)
             nodes = {spot for spot, others in links.items() if sum(others) != 2 * spot or len(others) != 2}
             nodes |= self.tips & links.keys()
             for node in sorted(nodes):
@@ -248,6 +251,14 @@ class Canvas:
         marks += [mark._replace(at=mark.at.plus(shift)) for mark in self.marks]
         for one in self.pieces:
             pieces.append(one._replace(placement=one.placement._replace(at=one.placement.at.plus(shift))))
+
+
+def _prune(links: dict[int, set[int]], ends: set[int]) -> None:
+    """Take off the wires that lead nowhere."""
+    for spot in [one for one, others in links.items() if len(others) == 1]:
+        while spot not in ends and len(links[spot]) == 1:
+            before, spot = spot, links[spot].pop()
+            links[spot].remove(before)
 
 
 def _taken(room: Room) -> tuple[list[int], list[int]]:

@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas, Port
 from kiwright.design.layout.circuit import Piece, Strand
 from kiwright.design.layout.grid import (
+    CELL,
     SOUTH,
     coordinates,
     distance,
@@ -18,7 +19,6 @@ from kiwright.design.layout.grid import (
 from kiwright.design.layout.habits import feeds_back, habit, hanging_pole, is_rung
 from kiwright.design.layout.looks import Look, caption_hub, put, small_looks
 from kiwright.design.layout.marks import IN_THE_WAY, keep_room, room_cost, rooms_at, settle
-from kiwright.design.layout.partition import Family
 from kiwright.design.layout.paths import Limits, Way, spread
 from kiwright.design.layout.routing import connect, nearest, route
 from kiwright.design.layout.rows import comb, draw_row, draw_stairs, neighbours
@@ -29,7 +29,8 @@ _WITHIN = Limits(cost=90, bends=4)
 _BETWEEN_OWN_PINS = Limits(cost=110, bends=4)
 _UNWIRED, _CRAMPED = 80, 10
 _SHORTLIST = 5
-_LARGE_HUB, _IN_A_CROWD = 24, 50
+# What a part of a branch may cost in all; and beyond its wire's length, when that bends twice.
+_IN_A_CROWD, _ASKEW = 56, 18
 
 
 class Choice(NamedTuple):
@@ -40,22 +41,53 @@ class Choice(NamedTuple):
     port: Port
 
 
+def _is_askew(choice: Choice) -> bool:
+    return choice.look.cost > 13 or choice.cost - choice.way.length > _ASKEW * (1 if choice.way.bends > 1 else 2)
+
+
+class Drawn(NamedTuple):
+    canvas: Canvas
+    head: Piece
+    # Parts for which there was no room.
+    left_over: list[Piece]
+    facing_away: int
+
+
 class Cluster:
-    def __init__(self, family: Family, look: Look) -> None:
-        self.canvas, self.look = Canvas(), look
-        self._pending = dict.fromkeys(family.members)
-        self._awaited = Counter(one.strand for piece in family.members for one in piece.terminals)
-        # Parts for which there was no room.
+    def __init__(self, members: list[Piece], branches: Mapping[Piece, list[Piece]]) -> None:
+        """A part in `branches` is left over, with all its branch, unless it has a tidy place."""
+        self.canvas, self._branches = Canvas(), branches
+        self._pending = dict.fromkeys(members)
+        self._awaited = Counter(one.strand for piece in members for one in piece.terminals)
         self.left_over: list[Piece] = []
+        self._is_crystal = False
+        # In cells: parts lie outwards from here.
+        self._middle = 0
+
+    def grow_around(self, look: Look) -> None:
+        self._is_crystal, self._middle = look.piece.is_crystal, look.piece.body.center.x // CELL
         self._open(put(self.canvas, look, 0), _BETWEEN_OWN_PINS)
-        if family.head.is_hub:
+        if look.piece.is_hub:
             caption_hub(self.canvas, look)
             self._place_rows()
+        self._place_all()
+
+    def grow_from(self, ports: list[Port]) -> None:
+        """From pins whose own piece is not drawn here."""
+        self._middle = -10 * ports[0].out
+        for port in ports:
+            self.canvas.add_port(port)
+            # It keeps the strand waiting for its wire.
+            self._awaited[port.terminal.strand] += 1
+        self.canvas.waiting.update(port.terminal.strand for port in ports)
+        self._place_all(but={port.terminal.strand for port in ports})
+
+    def _place_all(self, but: Container[Strand] = ()) -> None:
         while piece := self._next():
             self._place(piece)
         self.left_over += self._pending
         self._awaited.clear()
-        self._settle(list(self.canvas.ports))
+        self._settle([one for one in self.canvas.ports if one not in but])
 
     def _place_rows(self) -> None:
         for row in neighbours(self._sole_parts(self.canvas.open.values())):
@@ -94,7 +126,7 @@ class Cluster:
     def _bears_name(self, port: Port) -> bool:
         """Whether room for the net's name should be kept at this port."""
         strand = port.terminal.strand
-        if self.look.piece.is_crystal and self._goes_on(strand):
+        if self._is_crystal and self._goes_on(strand):
             return False
         if strand.net.kind != "label":
             return (not self._awaited[strand] and len(strand.terminals) == 1) or not (
@@ -193,9 +225,12 @@ class Cluster:
         choices = [one for strand in reached[:2] for one in self._choices(looks, strand, reached)]
         shortlist = sorted(choices, key=lambda choice: choice.cost)[: _SHORTLIST if len(reached) > 1 else 1]
         best = min(shortlist, key=lambda choice: self._true_cost(choice, reached), default=None)
-        if best is None:
-            self.left_over.append(piece)
-            self._awaited.subtract(terminal.strand for terminal in piece.terminals)
+        if best is None or (piece in self._branches and len(reached) == 1 and _is_askew(best)):
+            self.left_over += (branch := self._branches.get(piece, [piece]))
+            for one in branch:
+                if one is piece or one in self._pending:
+                    self._pending.pop(one, None)
+                    self._awaited.subtract(terminal.strand for terminal in one.terminals)
             for strand, rooms in spare.items():
                 for room in rooms:
                     canvas.keep(strand, room)
@@ -251,7 +286,7 @@ class Cluster:
         is_one_side = goals and is_level(out) and all(canvas.ports[one][0].out == out for one in goals)
         if is_one_side and piece.tips == 2:
             by_arrival.pop(-out, None)
-        usual = habit(canvas, piece, strand, bool(goals), self._awaited[strand] < 2)
+        usual = habit(canvas.ports[strand][0], self._middle, piece, bool(goals), self._awaited[strand] < 2)
         ended |= {*reached} if is_rung(canvas, piece, reached) else {strand} if usual.ends_the_way else set()
         # No place can save a look from this.
         floors = {
@@ -263,9 +298,7 @@ class Cluster:
             for look in looks
         }
         lowest = min(look.cost + floors[id(look)] for look in looks)
-        # Among the many pins of a large chip, a part that has no good place is better drawn apart.
-        is_crowded = strand.net.named and self.look.piece.tips > _LARGE_HUB
-        bound = (_IN_A_CROWD if is_crowded else _TO_PART.cost) + _UNWIRED * len(goals)
+        bound = (_IN_A_CROWD if piece in self._branches else _TO_PART.cost) + _UNWIRED * len(goals)
         span = max(
             (distance(a.spot, b.spot) for look in looks for a in look.ports for b in look.ports), default=0
         )

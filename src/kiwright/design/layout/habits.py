@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas, Port
 from kiwright.design.layout.circuit import Piece, Strand
-from kiwright.design.layout.grid import CELL, NORTH, SOUTH, coordinates, distance, is_level
+from kiwright.design.layout.grid import NORTH, SOUTH, coordinates, distance, is_level
 from kiwright.design.layout.looks import Look, hub_turns, plain_look, small_looks
 from kiwright.design.layout.marks import rooms_at
 
@@ -31,10 +31,9 @@ class Habit(NamedTuple):
         return _INWARD * max(0, self.outward * (start[0] - coordinates(origin)[0])) + _OUT_OF_LINE * is_aside
 
 
-def habit(canvas: Canvas, piece: Piece, strand: Strand, is_bridge: bool, is_last: bool) -> Habit:
+def habit(port: Port, middle: int, piece: Piece, is_bridge: bool, is_last: bool) -> Habit:
     """A bridge has wires to two drawn strands. The last part of a strand leaves none to come."""
-    port = canvas.ports[strand][0]
-    beside = coordinates(port.spot)[0] - canvas.pieces[0].piece.body.center.x // CELL
+    strand, beside = port.terminal.strand, coordinates(port.spot)[0] - middle
     outward = 0 if abs(beside) < 6 else 1 if beside > 0 else -1
     if is_level(port.out):
         is_in_line, ends_the_way = piece.carries_power or not piece.hangs, piece.carries_power

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from kiwright.design.layout.canvas import Canvas
-from kiwright.design.layout.circuit import Piece
-from kiwright.design.layout.cluster import Cluster
+from kiwright.design.layout.channel import draw_channel
+from kiwright.design.layout.circuit import Piece, Strand
+from kiwright.design.layout.branches import draw_branch, draw_family
+from kiwright.design.layout.cluster import Drawn
+from kiwright.design.layout.columns import column_of, feeding_ports, stacked
 from kiwright.design.layout.grid import (
     coordinates,
     distance,
@@ -15,8 +18,8 @@ from kiwright.design.layout.grid import (
 from kiwright.design.layout.habits import head_looks
 from kiwright.design.layout.looks import Look
 from kiwright.design.layout.marks import settle
-from kiwright.design.layout.moves import UNWIRED, Link, Move, facing_away, is_pair, moves, weight
-from kiwright.design.layout.partition import Family, families
+from kiwright.design.layout.moves import UNWIRED, Link, Move, facing_away, moves, weight
+from kiwright.design.layout.partition import Family, families, is_pair
 from kiwright.design.layout.paths import Limits
 from kiwright.design.layout.routing import connect
 
@@ -27,7 +30,7 @@ _MORE_PINS = Limits(cost=55, bends=2)
 _IN_COMPANY, _DETOUR, _DETOUR_ALONE = 9, 70, 42
 # What each crossing costs a named wire from a chip to a connector, if it has little company.
 _ACROSS_A_BUS = 10
-_MIRRORED = 60
+_MIRRORED, _CROSSING = 60, 3
 # A bundle of this many wires gets fewer trials.
 _WIDE = 12
 _TRIALS, _COMPARED = 4, 64
@@ -39,16 +42,19 @@ def blocks(waiting: list[Family]) -> Iterator[Canvas]:
     while waiting:
         first = max(waiting, key=_importance)
         waiting.remove(first)
-        cluster = Cluster(first, min(head_looks(first.head), key=facing_away))
-        block, refused = cluster.canvas, set()
-        waiting += families(cluster.left_over)
-        while family := _closest(block, [one for one in waiting if one not in refused]):
-            if joined := _best_joining(block, family):
+        block, _, left_over, _ = draw_family(first, min(head_looks(first.head), key=facing_away))
+        refused: set[Family] = set()
+        waiting += families(left_over)
+        while family := _closest(block, candidates := [one for one in waiting if one not in refused]):
+            column = column_of(block, family, candidates)
+            joined = _best_joining(block, column)
+            if not joined and len(column) > 1 and not any(one.net.named for one in _linked(block, column)):
+                joined = _best_joining(block, column := [family])
+            if joined:
                 block, cluster = joined
-                waiting.remove(family)
-                waiting += families(cluster.left_over)
+                waiting = [one for one in waiting if one not in column] + families(cluster.left_over)
             else:
-                refused.add(family)
+                refused.update(column)
         for strand in [one for one in block.ports if one in block.waiting]:
             settle(block, strand)
         yield block
@@ -60,26 +66,42 @@ def _importance(family: Family) -> tuple[bool, float]:
     return head.is_hub, sum(not one.net.pole for one in head.terminals) / (2.5 if head.is_connector else 1)
 
 
-def _best_joining(block: Canvas, family: Family) -> tuple[Canvas, Cluster] | None:
-    """The most promising places are tried out, wires and all."""
-    looks = head_looks(family.head, _runs_upwards(block, family.head))
+def _linked(block: Canvas, column: list[Family]) -> set[Strand]:
+    return {strand for one in column for piece in one.pieces for strand in piece.strands} & block.waiting
+
+
+def _drawings(block: Canvas, column: list[Family]) -> Iterator[tuple[Drawn | None, int]]:
+    """The ways in which they could be drawn, each with what speaks against it."""
+    head = column[0].head
+    if column[0].is_branch and feeding_ports(block, column[0]):
+        yield stacked(block, [draw_branch(one, feeding_ports(block, one)) for one in column]), 0
+        return
+    upside_down = _runs_upwards(block, head)
+    looks = [head_looks(one.head, upside_down) for one in column]
     # A chip or a transistor keeps its inputs on the left unless much is gained.
-    is_two_way = family.head.is_connector or family.head.is_crystal or family.head.is_control
-    reluctance = 0 if is_two_way else _MIRRORED
+    reluctance = 0 if head.is_connector or head.is_crystal or head.is_control else _MIRRORED
+    for index in _facing_the_block(block, looks[0]):
+        drawn = [draw_family(one, own[index % len(own)]) for one, own in zip(column, looks, strict=True)]
+        yield stacked(block, drawn), reluctance * bool(index) * len(column)
+
+
+def _best_joining(block: Canvas, column: list[Family]) -> tuple[Canvas, Drawn] | None:
+    """The most promising places are tried out, wires and all."""
     found = [
-        move._replace(penalty=move.penalty + reluctance * (look is not looks[0]))
-        for look in _facing_the_block(block, looks)
-        for move in moves(block, Cluster(family, look))
+        move._replace(penalty=move.penalty + reluctance)
+        for drawn, reluctance in _drawings(block, column)
+        if drawn
+        for move in moves(block, drawn)
     ]
     shortlist: list[Move] = []
     for move in sorted(found, key=lambda move: move.cost):
-        alike = (one for one in shortlist if (one.side, one.cluster) == (move.side, move.cluster))
+        alike = (one for one in shortlist if one.side == move.side and one.cluster is move.cluster)
         trials = _TRIALS if len(move.links) < _WIDE else _TRIALS // 2
         if len(shortlist) < trials and all(distance(one.offset, move.offset) > 16 for one in alike):
             shortlist.append(move)
     best: tuple[float, Canvas, Move] | None = None
     for move in shortlist:
-        if best and best[0] <= (1 if family.head.is_crystal else 1.25) * move.cost:
+        if best and best[0] <= (1 if column[0].head.is_crystal else 1.25) * move.cost:
             break
         worth = UNWIRED * (sum(weight(link.strand) for link in move.links) - 0.2)
         trial = block.copy(move.cluster.canvas.ports)
@@ -95,15 +117,15 @@ def _best_joining(block: Canvas, family: Family) -> tuple[Canvas, Cluster] | Non
     return block, move.cluster
 
 
-def _facing_the_block(block: Canvas, looks: list[Look]) -> list[Look]:
-    """Without any in which far fewer pins face the pins that they lead to."""
+def _facing_the_block(block: Canvas, looks: list[Look]) -> list[int]:
+    """Their indices, without any in which far fewer pins face the pins that they lead to."""
 
     def facing(look: Look) -> int:
         linked = (port for port in look.ports if port.terminal.strand in block.waiting)
         return sum(block.ports[port.terminal.strand][0].out == -port.out for port in linked)
 
     most = max(map(facing, looks))
-    return [look for look in looks if most < 3 or facing(look) > 0.3 * most]
+    return [index for index, look in enumerate(looks) if most < 3 or facing(look) > 0.3 * most]
 
 
 def _runs_upwards(block: Canvas, piece: Piece) -> bool:
@@ -135,15 +157,14 @@ def _limits(link: Link, move: Move) -> Limits:
     )
     direct = distance(link.spot, link.other_spot + move.offset)
     most = direct + (_DETOUR + _IN_COMPANY * fellows if fellows else _DETOUR_ALONE)
-    is_stray = fellows < 2 and link.on_chips[0] and move.cluster.look.piece.is_connector
+    is_stray = fellows < 2 and link.on_chips[0] and move.cluster.head.is_connector
     crossing = _ACROSS_A_BUS if is_stray else limits.crossing
     return limits._replace(cost=min(limits.cost, most), crossing=crossing)
 
 
 def _closest(block: Canvas, candidates: list[Family]) -> Family | None:
     def shared(family: Family) -> float:
-        strands = {strand for piece in (family.head, *family.members) for strand in piece.strands}
-        return sum(sorted(map(weight, strands & block.waiting))) * (50 if family.head.is_crystal else 1)
+        return sum(sorted(map(weight, _linked(block, [family])))) * (50 if family.head.is_crystal else 1)
 
     def height(family: Family) -> int:
         return min(
@@ -174,20 +195,23 @@ def _join(block: Canvas, move: Move, budget: float) -> float | None:
         bends = fewest_bends(end - link.spot, link.out, -link.other_out)
         return not is_pair(link.strand), bends, jog > 0, -place if jog > 0 else place
 
-    total, missed = 0.0, 0.0
+    missed = 0.0
     # A few wires of a bus among labels read worse than labels alone.
     most_missed = 0.6 * sum(weight(link.strand) for link in move.links)
-    most_missed *= not move.cluster.look.piece.is_crystal
+    most_missed *= not move.cluster.head.is_crystal
+    parts = {link.strand: len(block.components(link.strand)) for link in move.links}
+    ruled = draw_channel(block, [link.span(move.offset) for link in move.links], move.channel, move.side)
+    total = 0.0 + _CROSSING * move.channel.crossings
     for link in sorted(move.links, key=urgency):
         strand = link.strand
-        before = len(block.components(strand))
+        before = parts[strand]
         # Once it is in one piece, a net needs room for one name at most.
         rooms = block.release(strand) if before == 2 else []
         if strand.net.named or len(block.ports[strand]) < len(strand.net.terminals):
             for room in [one for one in rooms if one.shape.cells][:1]:
                 block.keep(strand, room)
                 rooms.remove(room)
-        cost = connect(block, strand, _limits(link, move))
+        cost = ruled.get(strand, 0) + connect(block, strand, _limits(link, move))
         if len(block.components(strand)) == before:
             cost, missed = UNWIRED, missed + weight(strand)
             for room in rooms:

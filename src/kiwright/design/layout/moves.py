@@ -6,10 +6,12 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kiwright.design.layout.canvas import Canvas
+from kiwright.design.layout.channel import PITCH, Channel, Span, plan_channel
 from kiwright.design.layout.circuit import Strand
-from kiwright.design.layout.cluster import Cluster
+from kiwright.design.layout.cluster import Drawn
 from kiwright.design.layout.grid import (
     EAST,
     NORTH,
@@ -23,13 +25,14 @@ from kiwright.design.layout.grid import (
     spot_at,
 )
 from kiwright.design.layout.looks import Look
-from kiwright.design.layout.partition import far_ends
+from kiwright.design.layout.partition import far_ends, is_pair
 from kiwright.design.layout.routing import estimate
 from kiwright.design.sch.extents import union
 
 UNWIRED, _BACKWARDS, _UPSTREAM, _AGAINST_THE_CURRENT = 220, 45, 60, 60
+_KNOT, _CROSSING = 30, 3
 # In cells, as is the rest. Between two wires side by side.
-_TRACK = 4
+_TRACK = 2 * PITCH
 # What a port that waits for its wire needs in front of it.
 _WAY_OUT = 140
 # A block that passes this would crowd an A2 page.
@@ -38,19 +41,25 @@ _NUDGES = (-96, -64, -40, -24, -16, -8, 8, 16, 24, 40, 64, 96)
 _ALIGNMENTS, _FEW = 8, 3
 # A wire that passes this far behind its own pin goes round the symbol, which matters if that has many pins.
 _BEHIND, _SMALL_CHIP = 12, 5
-_CROSSINGS_EACH = 2
+# Named wires that would cross more often than this read better as labels.
+_CROSSINGS_EACH, _SCRAMBLE = 2, 45
 
 
 class Link(NamedTuple):
     """Where a strand could be wired: its end in the block, and in the cluster that joins."""
 
     strand: Strand
+    start: int
+    # The first place at which its wire could turn.
     spot: int
     out: int
     other_spot: int
     other_out: int
     # For each end: whether it is a pin of a chip or a connector. Neither is, for a net with no name to show.
     on_chips: tuple[bool, bool]
+
+    def span(self, offset: int) -> Span:
+        return Span(self.strand, self.start, self.other_spot + offset)
 
     def turns_back(self, offset: int) -> bool:
         """Whether it leaves a transistor upwards to end below it, or the reverse."""
@@ -75,19 +84,12 @@ class Move(NamedTuple):
     links: list[Link]
     # Those that read better as a pair of labels.
     labelled: list[Link]
-    cluster: Cluster
+    cluster: Drawn
+    channel: Channel
 
     @property
     def cost(self) -> float:
         return self.wiring + self.penalty
-
-
-def is_pair(strand: Strand) -> bool:
-    """Whether it runs between two parts, with nothing else on it but parts that hang to a rail."""
-    pieces = {terminal.piece for terminal in strand.terminals}
-    return sum(piece.tips > 1 and not piece.hangs for piece in pieces) <= 2 or any(
-        one.is_crystal for one in pieces
-    )
 
 
 def weight(strand: Strand) -> float:
@@ -104,7 +106,7 @@ def _links(block: Canvas, other: Canvas) -> list[Link]:
             while strand.net.named and out and spot + out in block.straight:
                 spot += out
             on_chips = _is_on_chip(block, strand), _is_on_chip(other, strand)
-            links.append(Link(strand, spot, out, *ends[1], on_chips))
+            links.append(Link(strand, ends[0][0], spot, out, *ends[1], on_chips))
     return links
 
 
@@ -180,7 +182,20 @@ def facing_away(look: Look) -> int:
     return max(sum(sides), 0)
 
 
-def moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
+def _clearances(fixed: NDArray[np.int64], moving: NDArray[np.int64], links: list[Link], shift: int) -> list[int]:
+    """How far the boxes that face right must be from the others, for upright wires to pass between them all."""
+    ends = [(coordinates(one.spot)[1], coordinates(one.other_spot)[1] + shift) for one in links]
+    rows = [row for pair in ends if pair[0] != pair[1] for row in pair]
+    if len(rows) < 2 * _FEW:
+        return []
+    near, far = (
+        boxes[(boxes[:, 1] + down < max(rows)) & (boxes[:, 3] + down > min(rows))][:, ::2]
+        for boxes, down in ((fixed, 0), (moving, shift))
+    )
+    return [int(near.max() - far.min())] if near.size and far.size else []
+
+
+def moves(block: Canvas, cluster: Drawn) -> Iterator[Move]:
     """Slide the cluster in from each side, level with each of the ports that it could be wired to."""
     links = _links(block, cluster.canvas)
     fixed, moving = np.array(block.boxes), np.array(cluster.canvas.boxes)
@@ -188,7 +203,7 @@ def moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
     others = block.waiting - {link.strand for link in links}
     unserved = [port for port in block.open.values() if port.terminal.strand in others]
     turning = sum(link.out == link.other_out for link in links)
-    drawback = _BACKWARDS * facing_away(cluster.look) + 40 * len(cluster.left_over) + 10 * turning
+    drawback = _BACKWARDS * cluster.facing_away + 40 * len(cluster.left_over) + 10 * turning
     signal, onward = _signal_path(block, cluster.canvas, links)
     for side in (EAST, WEST, SOUTH, NORTH) if links else ():
         # The axis along which it slides, and the other one.
@@ -208,6 +223,9 @@ def moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
         middle = sorted(gap[b] for gap in apart)[len(apart) // 2]
         exits = [(coordinates(one.spot), weight(one.terminal.strand)) for one in unserved if one.out == side]
         sense = 1 if side > 0 else -1
+        across = [link for link in likely if link.out == side == -link.other_out and is_level(side)]
+        across *= len(across) > 1
+        is_named = all(link.strand.net.named for link in across)
         for shift in dict.fromkeys([*usual, middle, *(middle + nudge for nudge in _NUDGES)]):
             near = fixed[(fixed[:, b] < own[b + 2] + shift + 3) & (own[b] + shift - 3 < fixed[:, b + 2])]
             meet = (near[:, None, b] < moving[:, b + 2] + shift + 3) & (
@@ -217,11 +235,16 @@ def moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
                 near[:, None, a + 2] - moving[:, a] if side > 0 else moving[:, a + 2] - near[:, None, a]
             )
             # Each wire that jogs needs a track of its own, between the ports and between all else.
-            channel = 8 + _TRACK * min(sum(gap[b] != shift for gap in facing), 24)
-            needs = [sense * gap[a] + _TRACK * (len(facing) > 2) * 3 for gap in facing]
+            channel = plan_channel([link.span(spot_at(0, shift)) for link in across])
+            if channel.crossings > max(_SCRAMBLE, _CROSSINGS_EACH * len(across)) and is_named:
+                continue
+            strays = (gap for link, gap in zip(likely, apart, strict=True) if link.out == side and link not in across)
+            room = 8 + _TRACK * (channel.width + min(sum(gap[b] != shift for gap in strays), 24))
+            needs = [sense * gap[a] + _TRACK * (len(facing) > 2) for gap in facing]
+            needs += _clearances(fixed * [sense, 1, sense, 1], moving * [sense, 1, sense, 1], across, shift)
             if not (needs := needs + ([int(overlaps[meet].max())] if meet.any() else [])):
                 continue
-            slide = sense * (max(needs) + channel + max(needs) % 2)
+            slide = sense * (max(needs) + room + max(needs) % 2)
             offset = spot_at(slide, shift) if a == 0 else spot_at(shift, slide)
             placed = moved(own, offset)
             whole = union([bounds, placed])
@@ -231,7 +254,7 @@ def moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
             wired = [link for link in links if link not in labelled]
             if labelled and wired != likely and _is_thicket(wired, labelled):
                 continue
-            wiring = 0.0
+            wiring = float(_KNOT * channel.knots + _CROSSING * channel.crossings)
             for link in wired:
                 cost = estimate(link.spot, link.out, link.other_spot + offset, -link.other_out)
                 # A wire that turns back nests with its fellows, and one that faces away goes round a symbol.
@@ -251,4 +274,4 @@ def moves(block: Canvas, cluster: Cluster) -> Iterator[Move]:
                 length = estimate(signal.spot, signal.out, signal.other_spot + offset, -signal.other_out)
                 penalty += length + _UPSTREAM * (side != onward)
             penalty += 6 * sum(is_level(link.out) != is_level(side) for link in links)
-            yield Move(wiring, penalty, side, offset, wired, labelled, cluster)
+            yield Move(wiring, penalty, side, offset, wired, labelled, cluster, channel)

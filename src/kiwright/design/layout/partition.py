@@ -28,7 +28,17 @@ class Family:
 
     @property
     def pattern(self) -> tuple[tuple[str, int], ...]:
-        return pattern([self.head, *self.members])
+        return pattern(self.pieces)
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [self.head, *self.members]
+
+    @property
+    def is_branch(self) -> bool:
+        """Whether it is small parts alone, which serve the pin of a hub."""
+        head = self.head
+        return not (head.is_hub or head.is_crystal or head.is_stage or head.is_control or head.tips > 3)
 
 
 @dataclass(eq=False)
@@ -42,6 +52,14 @@ class Bank:
 def pattern(pieces: list[Piece]) -> tuple[tuple[str, int], ...]:
     """The same for each copy of a circuit."""
     return tuple(sorted((piece.prefix, piece.tips) for piece in pieces if not piece.is_flag))
+
+
+def is_pair(strand: Strand) -> bool:
+    """Whether it runs between two parts, with nothing else on it but parts that hang to a rail."""
+    pieces = {terminal.piece for terminal in strand.terminals}
+    return sum(piece.tips > 1 and not piece.hangs for piece in pieces) <= 2 or any(
+        one.is_crystal for one in pieces
+    )
 
 
 def partition(pieces: list[Piece]) -> tuple[list[Family], list[Bank]]:
@@ -61,7 +79,7 @@ def _set_ports_apart(found: list[Family]) -> None:
     ports = [family for family in found if family.head.is_connector and family.members]
     counts = Counter(family.pattern for family in ports)
     for family in (one for one in ports if counts[one.pattern] >= _MANY_ALIKE):
-        own = {family.head, *family.members}
+        own = {*family.pieces}
         for strand in (one for one in family.head.strands if one.leads_on and one.net.named):
             apart = Strand(strand.net)
             for terminal in [one for one in strand.terminals if one.piece in own]:
