@@ -1,50 +1,64 @@
 """The small parts at a chip's pin, which are drawn further out when they have no tidy place beside it."""
 
+from typing import NamedTuple
+
 from kiwright.design.layout.canvas import Port, Room
 from kiwright.design.layout.circuit import Piece, Strand
 from kiwright.design.layout.cluster import Cluster, Drawn
-from kiwright.design.layout.grid import EAST, Shape, is_level, spot_at
+from kiwright.design.layout.grid import EAST, Shape, distance, is_level, spot_at
 from kiwright.design.layout.looks import Look
 from kiwright.design.layout.moves import facing_away
-from kiwright.design.layout.partition import Family
+from kiwright.design.layout.partition import Family, pattern
 from kiwright.geometry.plane import Box
 
 # A chip with no more pins than this has room for all its parts.
 _ROOMY = 8
+# In steps, between the pins of like branches that belong together.
+_NEAR = 6
 # In cells: the least height between two pins of a branch, and how far a wall behind them reaches.
 _RUNG, _WALL = 20, 60
 
 
+class _Branch(NamedTuple):
+    pieces: list[Piece]
+    ports: list[Port]
+
+    def is_twin_of(self, other: "_Branch") -> bool:
+        port, others = self.ports[0], other.ports[0]
+        is_near = port.out == others.out and distance(port.spot, others.spot) <= _NEAR
+        return is_near and pattern(self.pieces) == pattern(other.pieces)
+
+
 def draw_family(family: Family, look: Look) -> Drawn:
-    """Branches that would stand askew are left over, whole."""
+    """Branches that would stand askew are left over, whole and with their like."""
     members, left_over, branches = family.members, list[Piece](), _branches(family, look)
+    whole = {piece: branch.pieces for branch in branches for piece in branch.pieces}
     while True:
-        cluster = Cluster(members, branches)
+        cluster = Cluster(members, whole)
         cluster.grow_around(look)
-        left_over += cluster.left_over
-        placed = {one.piece for one in cluster.canvas.pieces}
-        if placed.isdisjoint(cluster.left_over):
+        gone = [one for one in branches if one.pieces[0] in cluster.left_over]
+        for branch in gone:
+            gone += [one for one in branches if one not in gone and one.is_twin_of(branch)]
+        left_over += dict.fromkeys([*cluster.left_over, *(piece for one in gone for piece in one.pieces)])
+        if {one.piece for one in cluster.canvas.pieces}.isdisjoint(left_over):
             return Drawn(cluster.canvas, family.head, left_over, facing_away(look))
         members = [piece for piece in members if piece not in left_over]
 
 
-def _branches(family: Family, look: Look) -> dict[Piece, list[Piece]]:
-    """For each part that could stand further out, all that would go with it."""
-    found: dict[Piece, list[Piece]] = {}
-    members, seen = set(family.members), set()
-    for first in family.members if family.head.tips > _ROOMY else ():
-        if first in seen:
-            continue
-        branch = [first]
-        for piece in branch:
+def _branches(family: Family, look: Look) -> list[_Branch]:
+    """Those that could stand further out."""
+    found, free = [], dict.fromkeys(family.members if family.head.tips > _ROOMY / (1 + family.head.is_connector) else ())
+    while free:
+        pieces = [next(iter(free))]
+        for piece in pieces:
+            del free[piece]
             near = (one.piece for strand in piece.strands for one in strand.terminals if not strand.net.pole)
-            branch += [one for one in dict.fromkeys(near) if one in members and one not in branch]
-        seen.update(branch)
-        strands = {strand for piece in branch for strand in piece.strands}
+            pieces += [one for one in dict.fromkeys(near) if one in free and one not in pieces]
+        strands = {strand for piece in pieces for strand in piece.strands}
         ports = [port for port in look.ports if port.terminal.strand in strands]
         is_one_side = len({port.out for port in ports}) == 1 and is_level(ports[0].out)
         if is_one_side and all(port.terminal.strand.leads_on for port in ports):
-            found |= dict.fromkeys(branch, branch)
+            found.append(_Branch(pieces, ports))
     return found
 
 
@@ -62,14 +76,14 @@ def draw_branch(family: Family, ports: list[Port]) -> Drawn:
     canvas.release(wall)
     for start in starts:
         strand = start.terminal.strand
-        _, *own = canvas.ports.pop(strand)
+        wired, (_, *own) = canvas.components(strand)[0], canvas.ports.pop(strand)
         canvas.release(strand)
         canvas.open.pop(start.spot, None)
+        if first := next((one for one in own if one.spot in wired), None):
+            # That pin is now reached at the end of its wire.
+            canvas.add_port(Port(first.terminal, start.spot, -out))
         if own:
-            # The first part's pin is now reached at the end of its wire.
-            canvas.add_port(Port(own[0].terminal, start.spot, -out))
-            canvas.ports[strand] += own[1:]
-            canvas.waiting.add(strand)
+            canvas.ports.setdefault(strand, []).extend(one for one in own if one is not first)
         else:
             canvas.waiting.discard(strand)
     return Drawn(canvas, family.head, cluster.left_over, 0)

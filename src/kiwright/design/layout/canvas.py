@@ -13,6 +13,7 @@ from kiwright.design.layout.circuit import Drawing, Mark, Placed, Strand, Termin
 from kiwright.design.layout.grid import (
     EAST,
     SOUTH,
+    WEST,
     Shape,
     cells_around,
     coordinates,
@@ -39,6 +40,12 @@ class Port(NamedTuple):
 
     def moved(self, offset: int) -> "Port":
         return Port(self.terminal, self.spot + offset, self.out)
+
+    @property
+    def corners(self) -> tuple[int, ...]:
+        """The other ways in which a wire may leave: level, from the tip of a two-pin part that stands."""
+        piece = self.terminal.piece
+        return () if is_level(self.out) or piece.tips != 2 or piece.is_hub else (EAST, WEST)
 
 
 class Room(NamedTuple):

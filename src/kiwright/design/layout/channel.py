@@ -4,6 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise, takewhile
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.circuit import Strand
 from kiwright.design.layout.grid import NORTH, SOUTH, coordinates, distance, is_level, run
@@ -12,6 +15,7 @@ from kiwright.design.layout.paths import BEND
 # In steps, between two wires side by side.
 PITCH = 2
 _CROSSING = 5
+_FAR = 1 << 20
 
 
 class Span(NamedTuple):
@@ -68,8 +72,51 @@ def plan_channel(wires: Sequence[Span]) -> Channel:
     return Channel(tracks, width, knots, crossings)
 
 
+class Shore:
+    """One side of a channel: what stands there, and the ends of the wires. In cells, with x towards the other."""
+
+    def __init__(self, boxes: NDArray[np.int64], sense: int, ends: list[int]) -> None:
+        # An upright wire can be crossed.
+        solid = boxes[boxes[:, 2] - boxes[:, 0] > 2]
+        self._backs, self._fronts = np.sort(solid[:, ::2] * sense).T
+        self._tops, self._bottoms = solid[:, 1], solid[:, 3]
+        starts, self.rows = (np.array([coordinates(one)[axis] for one in ends], int) for axis in (0, 1))
+        is_ahead = self._in_rows(self.rows) & (self._backs > sense * starts[:, None] + 2)
+        # How far each wire can run straight on.
+        self.reaches = np.where(is_ahead, self._backs, _FAR).min(1, initial=_FAR)
+
+    def _in_rows(self, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
+        return (self._tops < rows[:, None]) & (rows[:, None] < self._bottoms)
+
+    def shuts(self, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """For each wire, whether it is stopped before it could turn into its row of these."""
+        fronts = np.where(self._in_rows(rows), self._fronts, -_FAR).max(1, initial=-_FAR)
+        return np.asarray(fronts + 2 * PITCH > self.reaches)
+
+    def front(self, top: int, bottom: int) -> int:
+        """Of what stands between these rows, and behind the place at which the first wire must turn."""
+        inside = (self._tops < bottom) & (self._bottoms > top) & (self._fronts < self.reaches.min())
+        return int(self._fronts[inside].max(initial=-_FAR))
+
+
+def shut(near: Shore, far: Shore, shift: int) -> list[bool]:
+    """For each wire, whether two bends will not do once the far shore has moved down the page."""
+    return list(near.shuts(far.rows + shift) | far.shuts(near.rows - shift))
+
+
+def clearance(near: Shore, far: Shore, shift: int) -> list[int]:
+    """How far the far shore must move away for upright wires to pass between the two, if there are any."""
+    jogs = near.rows != far.rows + shift
+    rows = [*near.rows[jogs], *far.rows[jogs] + shift]
+    if len(rows) < 4:
+        return []
+    return [near.front(min(rows), max(rows)) + far.front(min(rows) - shift, max(rows) - shift)]
+
+
 def draw_channel(canvas: Canvas, wires: Sequence[Span], channel: Channel, out: int) -> dict[Strand, int]:
     """Where there is room for most of them. Returns what each wire that was drawn costs."""
+    if len(channel.tracks) < 2:
+        return {}
     choices = {
         wire: {
             coordinates(turn)[0] // out - PITCH * channel.tracks[wire.strand]: (turn, crossed)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 MarkKind = Literal["power", "label", "global_label", "hierarchical_label"]
 _CONNECTORS = {"J", "P", "CN", "CON", "CONN", "USB"}
+_OUTPUTS = {"tri_state", "open_collector", "open_emitter"}
 _SMALL_PARTS = {"D", "LED", "SW", "Q", "JP", "R", "RV"}
 
 
@@ -44,7 +45,10 @@ class Net:
         has_power_pin = any(
             one.types & {"power_in", "power_out"} for one in self.terminals if not one.piece.is_flag
         )
-        is_decoupled = has_power_pin and sum(one.piece.prefix == "C" for one in self.terminals) > 2
+        capacitors = [one.piece for one in self.terminals if one.piece.prefix == "C"]
+        to_ground = sum(is_ground_name(far.net.name) for piece in capacitors for far in piece.terminals)
+        is_driven = any("output" in one.types for one in self.terminals)
+        is_decoupled = len(capacitors) > 2 if has_power_pin else to_ground > 3 and not is_driven
         if self.kind == "power" or (len(self.terminals) > 4 and (is_decoupled or is_supply_name(self.name))):
             return SOUTH if self.name.startswith(("-", "VEE", "V-")) else NORTH
         return 0
@@ -75,7 +79,7 @@ class Terminal:
     def __init__(self, piece: "Piece", pins: list[SymbolPin], net: Net) -> None:
         self.piece, self.net = piece, net
         self.pin = next((pin for pin in pins if not pin.hidden), pins[0])
-        self.types = {pin.type for pin in pins}
+        self.types = {"output" if pin.type in _OUTPUTS else pin.type for pin in pins}
         self.drives = "power_out" in self.types and not piece.is_flag
         self.strand = Strand(net, [self])
         # Its rail's power flag is to stand here, so its wire is drawn longer.

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -19,7 +19,8 @@ from kiwright.design.layout.grid import (
 from kiwright.design.layout.habits import feeds_back, habit, hanging_pole, is_rung
 from kiwright.design.layout.looks import Look, caption_hub, put, small_looks
 from kiwright.design.layout.marks import IN_THE_WAY, keep_room, room_cost, rooms_at, settle
-from kiwright.design.layout.paths import Limits, Way, spread
+from kiwright.design.layout.partition import is_pair
+from kiwright.design.layout.paths import AT_THE_TIP, Limits, Way, spread
 from kiwright.design.layout.routing import connect, nearest, route
 from kiwright.design.layout.rows import comb, draw_row, draw_stairs, neighbours
 from kiwright.geometry.plane import Box, Point
@@ -28,9 +29,11 @@ _TO_PART = Limits(cost=70, bends=2, crossing=14)
 _WITHIN = Limits(cost=90, bends=4)
 _BETWEEN_OWN_PINS = Limits(cost=110, bends=4)
 _UNWIRED, _CRAMPED = 80, 10
-_SHORTLIST = 5
+_SHORTLIST, _FEW_PINS = 5, 8
 # What a part of a branch may cost in all; and beyond its wire's length, when that bends twice.
-_IN_A_CROWD, _ASKEW = 56, 18
+_IN_A_CROWD, _ASKEW = 44, 18
+# A look that costs more is a decoupling capacitor on its side, or the like.
+_LYING = 13
 
 
 class Choice(NamedTuple):
@@ -39,10 +42,8 @@ class Choice(NamedTuple):
     offset: int
     way: Way
     port: Port
-
-
-def _is_askew(choice: Choice) -> bool:
-    return choice.look.cost > 13 or choice.cost - choice.way.length > _ASKEW * (1 if choice.way.bends > 1 else 2)
+    # Those in whose way out it stands.
+    hinders: set[Strand]
 
 
 class Drawn(NamedTuple):
@@ -61,6 +62,8 @@ class Cluster:
         self._awaited = Counter(one.strand for piece in members for one in piece.terminals)
         self.left_over: list[Piece] = []
         self._is_crystal = False
+        # Strands whose wires will come from elsewhere.
+        self._fed: set[Strand] = set()
         # In cells: parts lie outwards from here.
         self._middle = 0
 
@@ -77,17 +80,16 @@ class Cluster:
         self._middle = -10 * ports[0].out
         for port in ports:
             self.canvas.add_port(port)
-            # It keeps the strand waiting for its wire.
-            self._awaited[port.terminal.strand] += 1
-        self.canvas.waiting.update(port.terminal.strand for port in ports)
-        self._place_all(but={port.terminal.strand for port in ports})
+        self._fed = {port.terminal.strand for port in ports}
+        self.canvas.waiting |= self._fed
+        self._place_all()
 
-    def _place_all(self, but: Container[Strand] = ()) -> None:
+    def _place_all(self) -> None:
         while piece := self._next():
             self._place(piece)
         self.left_over += self._pending
         self._awaited.clear()
-        self._settle([one for one in self.canvas.ports if one not in but])
+        self._settle(list(self.canvas.ports))
 
     def _place_rows(self) -> None:
         for row in neighbours(self._sole_parts(self.canvas.open.values())):
@@ -173,7 +175,7 @@ class Cluster:
         done = [
             one
             for one in strands
-            if one in canvas.waiting and not self._awaited[one] and not self._goes_on(one)
+            if one in canvas.waiting and not (self._awaited[one] or one in self._fed or self._goes_on(one))
         ]
         # Labels have no choice of place, and rails that already point the right way have little.
         for strand in sorted(
@@ -224,8 +226,9 @@ class Cluster:
             looks = [look for look in looks if not any(is_level(port.out) for port in look.ports)] or looks
         choices = [one for strand in reached[:2] for one in self._choices(looks, strand, reached)]
         shortlist = sorted(choices, key=lambda choice: choice.cost)[: _SHORTLIST if len(reached) > 1 else 1]
-        best = min(shortlist, key=lambda choice: self._true_cost(choice, reached), default=None)
-        if best is None or (piece in self._branches and len(reached) == 1 and _is_askew(best)):
+        shortlist = [choice._replace(cost=self._true_cost(choice, reached)) for choice in shortlist]
+        best = min(shortlist, key=lambda choice: choice.cost, default=None)
+        if best is None or (piece in self._branches and self._is_askew(best, len(reached) > 1)):
             self.left_over += (branch := self._branches.get(piece, [piece]))
             for one in branch:
                 if one is piece or one in self._pending:
@@ -242,16 +245,23 @@ class Cluster:
         self._open(ports, _WITHIN)
         self._settle(reached)
 
+    def _is_askew(self, choice: Choice, is_bridge: bool) -> bool:
+        if choice.look.cost > _LYING or any(self._goes_on(one) and is_pair(one) for one in choice.hinders):
+            return True
+        return choice.cost - choice.way.length > _ASKEW * (4 if is_bridge else 1 if choice.way.bends > 1 else 2)
+
     def _ends(self, strand: Strand) -> dict[int, int]:
         return self.canvas.ends(strand, self.canvas.links[strand])
 
     def _choices(self, looks: list[Look], strand: Strand, reached: list[Strand]) -> list[Choice]:
         canvas, piece = self.canvas, looks[0].piece
+        is_across = is_rung(canvas, piece, reached)
         by_arrival: dict[int, list[tuple[Look, Port]]] = {}
         for look in looks:
             for port in look.ports:
                 if port.terminal.strand is strand:
-                    by_arrival.setdefault(-port.out, []).append((look, port))
+                    for step in (-port.out, *port.corners * is_across):
+                        by_arrival.setdefault(step, []).append((look, port))
         goals = {one: self._ends(one) for one in reached if one is not strand}
         own = Counter(terminal.strand for terminal in piece.terminals)
         self._awaited.subtract(own)
@@ -276,18 +286,20 @@ class Cluster:
                 for awkward, room in rooms_at(port, named.get(port.terminal, True))
                 if (extra := room_cost(canvas, its, room, 0)) is not None
             )
-            rest = nearest({port.spot: port.out}, goals[its])[0] if goals.get(its) else 0
+            exits = ((out, AT_THE_TIP * (out != port.out)) for out in (port.out, *port.corners * is_across) if goals.get(its))
+            rest = min((nearest({port.spot: out}, goals[its])[0] + more for out, more in exits), default=0)
             return rest + min(costs, default=math.inf)
 
         found: list[Choice] = []
-        goes_on = self._goes_on(strand)
+        # Among many pins, a wire that goes on has no room to branch off before the part.
+        goes_on = self._goes_on(strand) and canvas.ports[strand][0].terminal.piece.tips > _FEW_PINS
         # Between pins on one side, a part that faced back at them would have its wires loop round it.
         out = canvas.ports[strand][0].out
         is_one_side = goals and is_level(out) and all(canvas.ports[one][0].out == out for one in goals)
         if is_one_side and piece.tips == 2:
             by_arrival.pop(-out, None)
         usual = habit(canvas.ports[strand][0], self._middle, piece, bool(goals), self._awaited[strand] < 2)
-        ended |= {*reached} if is_rung(canvas, piece, reached) else {strand} if usual.ends_the_way else set()
+        ended |= {*reached} if is_across else {strand} if usual.ends_the_way else set()
         # No place can save a look from this.
         floors = {
             id(look): sum(
@@ -302,29 +314,38 @@ class Cluster:
         span = max(
             (distance(a.spot, b.spot) for look in looks for a in look.ports for b in look.ports), default=0
         )
-        targets = [Box.around(Point(*coordinates(spot)) for spot in ends) for ends in goals.values() if ends]
+        targets = {
+            one: Box.around(Point(*coordinates(spot)) for spot in ends) for one, ends in goals.items() if ends
+        }
+        onwards = {
+            id(look): [(one.spot, targets[one.terminal.strand]) for one in look.ports if one.terminal.strand in targets]
+            for look in looks
+        }
         for way in spread(canvas, strand, [Way(0, *end) for end in self._ends(strand).items()], _TO_PART):
             if way.cost + lowest >= bound - 6 * len(goals):
                 break
             at_pin = way.length < usual.lead and way.path[0] in canvas.open
-            least = way.cost + sum(max(steps_to(way.spot, box) - span, 0) for box in targets)
+            least = way.cost + sum(max(steps_to(way.spot, box) - span, 0) for box in targets.values())
             if least >= bound or not way.length or at_pin or way.spot in canvas.straight:
                 continue
             for look, port in by_arrival.get(way.step, ()) if canvas.is_clear(way.spot, strand) else ():
-                offset, cost = way.spot - port.spot, way.cost + look.cost
-                floor = floors[id(look)] + least - way.cost
+                offset, cost = way.spot - port.spot, way.cost + look.cost + AT_THE_TIP * (way.step != -port.out)
+                floor = floors[id(look)]
+                for other, box in onwards[id(look)]:
+                    floor += steps_to(other + offset, box)
+                if cost + floor >= bound:
+                    continue
+                cost += usual.cost(way.spot, offset)
                 if cost + floor >= bound or not canvas.fits(look.shape, offset):
                     continue
                 hit = canvas.lanes_hit(look.shape, offset) - ended
-                cost += IN_THE_WAY * (len(hit) + 3 * (strand in hit and goes_on)) + usual.cost(
-                    way.spot, offset
-                )
+                cost += IN_THE_WAY * (len(hit) + 3 * (strand in hit and goes_on))
                 if cost + floor >= bound:
                     continue
                 cost += sum(onward(other.moved(offset)) for other in look.ports if other is not port)
                 cost += _CRAMPED * (cost < bound and canvas.is_cramped(look.halo, offset))
                 if cost < bound and look.shape.spots.isdisjoint(spot - offset for spot in way.path[:-1]):
-                    found.append(Choice(cost, look, offset, way, port))
+                    found.append(Choice(cost, look, offset, way, port, hit))
                     bound = min(bound, cost + 4 * bool(goals))
         return found
 
@@ -339,6 +360,6 @@ class Cluster:
                 and (goals := self._ends(strand))
             ):
                 avoid = {*map(choice.offset.__add__, choice.look.shape.spots), *choice.way.path}
-                way = route(self.canvas, strand, ends, goals, _WITHIN, avoid)
+                way = route(self.canvas, strand, ends, goals, _WITHIN, avoid, port)
                 cost += (way.cost if way else _UNWIRED) - nearest(ends, goals)[0]
         return cost

@@ -5,13 +5,16 @@ from statistics import median_low
 from kiwright.design.layout.canvas import Canvas, Port
 from kiwright.design.layout.circuit import Piece
 from kiwright.design.layout.cluster import Drawn
-from kiwright.design.layout.grid import coordinates, is_level, spot_at
+from kiwright.design.layout.grid import EAST, coordinates, is_level, spot_at
 from kiwright.design.layout.partition import Family, is_pair
 from kiwright.design.layout.paths import Limits
 from kiwright.design.layout.routing import connect
+from kiwright.geometry.plane import Box
 
 # In cells, between neighbours.
 _GAP = 6
+# In cells: branches on pins further apart than this have nothing to do with each other.
+_APART = 24
 _MOST_PINS, _TALLEST = 8, 480
 _AMONG_THEMSELVES = Limits(cost=50, bends=2)
 
@@ -25,24 +28,37 @@ def feeding_ports(block: Canvas, family: Family) -> list[Port]:
 
 
 def column_of(block: Canvas, family: Family, candidates: list[Family]) -> list[Family]:
-    """The family and its like that are fed from the same side of the same piece, from the top down."""
+    """The family and those that stand with it, from the top down.
 
-    def kind(one: Family) -> tuple[Piece, int, object] | None:
-        ports, head = feeding_ports(block, one), one.head
-        if not ports or head.is_crystal or head.is_control or head.tips > _MOST_PINS:
-            return None
-        return ports[0].terminal.piece, ports[0].out, one.is_branch or (head.prefix, head.body)
+    They are fed from the same side of the same piece, and are its like or else on pins next to a branch's.
+    """
+    own = feeding_ports(block, family)
+    rows = {
+        one: [coordinates(port.spot)[1] for port in ports]
+        for one in candidates
+        if own and not (one.head.is_crystal or one.head.is_control or one.head.tips > _MOST_PINS)
+        if (ports := feeding_ports(block, one))
+        and (ports[0].terminal.piece, ports[0].out) == (own[0].terminal.piece, own[0].out)
+    }
 
-    if not (own := kind(family)):
-        return [family]
-    alike = [one for one in candidates if kind(one) == own]
-    return sorted(alike, key=lambda one: median_low(port.spot for port in feeding_ports(block, one)))
+    def belong_together(one: Family, other: Family) -> bool:
+        if not (one.is_branch or other.is_branch):
+            return _kind(one.head) == _kind(other.head)
+        is_near = min(abs(a - b) for a in rows[one] for b in rows[other]) <= _APART
+        return is_near and not (one.head.is_connector or other.head.is_connector)
+
+    column = [family]
+    for member in column if family in rows else ():
+        column += [one for one in rows if one not in column and belong_together(member, one)]
+    return sorted(column, key=lambda one: median_low(rows.get(one, [0])))
 
 
-def stacked(block: Canvas, drawn: list[Drawn]) -> Drawn | None:
+def _kind(head: Piece) -> tuple[str, Box]:
+    return head.prefix, head.body
+
+
+def stacked(block: Canvas, drawn: list[Drawn], out: int) -> Drawn | None:
     """One above the other, each as nearly level with its pins as the others allow. None if too tall."""
-    if len(drawn) == 1:
-        return drawn[0]
     # Runs that touch move together: each is its members' wishes for the top of the column.
     runs: list[list[int]] = []
     places, bottom = [], 0
@@ -57,7 +73,10 @@ def stacked(block: Canvas, drawn: list[Drawn]) -> Drawn | None:
         return None
     column, tops = Canvas(), [median_low(run) for run in runs for _ in run]
     for one, place, top in zip(drawn, places, tops, strict=True):
-        column.absorb(one.canvas, spot_at(0, place + top))
+        # Like heads stand in line, with the nearest of their parts at the column's edge.
+        alike = [other.canvas.bounds for other in drawn if _kind(other.head) == _kind(one.head)]
+        edge = min(box.left for box in alike) if out == EAST else max(box.right for box in alike)
+        column.absorb(one.canvas, spot_at(-edge // 2 * 2, place + top))
     for strand in (one for one in column.ports if one in column.waiting):
         connect(column, strand, _AMONG_THEMSELVES)
     return Drawn(column, drawn[0].head, [piece for one in drawn for piece in one.left_over], drawn[0].facing_away)

@@ -10,6 +10,8 @@ from kiwright.design.layout.looks import Look, hub_turns, plain_look, small_look
 from kiwright.design.layout.marks import rooms_at
 
 _INWARD, _OUT_OF_LINE, _STANDING = 1.5, 6, 80
+# In cells: a part that is out of line by less looks like a slip.
+_SLIP = 4
 
 
 class Habit(NamedTuple):
@@ -27,8 +29,9 @@ class Habit(NamedTuple):
     def cost(self, end: int, origin: int) -> float:
         """Of a place, by where the wire ends and where the symbol stands."""
         start, axis = coordinates(self.port.spot), is_level(self.port.out)
-        is_aside = self.is_in_line and coordinates(end)[axis] != start[axis]
-        return _INWARD * max(0, self.outward * (start[0] - coordinates(origin)[0])) + _OUT_OF_LINE * is_aside
+        aside = abs(coordinates(end)[axis] - start[axis]) * self.is_in_line
+        inward = max(0, self.outward * (start[0] - coordinates(origin)[0]))
+        return _INWARD * inward + _OUT_OF_LINE * (bool(aside) + 5 * (0 < aside < _SLIP))
 
 
 def habit(port: Port, middle: int, piece: Piece, is_bridge: bool, is_last: bool) -> Habit:
@@ -49,8 +52,10 @@ def habit(port: Port, middle: int, piece: Piece, is_bridge: bool, is_last: bool)
 
 
 def _leads_upstream(piece: Piece, port: Port) -> bool:
-    """Whether it leads from a transistor to an output, or back to the stage that drives the transistor."""
+    """Whether it feeds a gate's input, or leads from a transistor to an output or to the stage before."""
     stage = port.terminal.piece
+    if stage.is_stage and stage.prefix != "Q":
+        return "input" in port.terminal.types and not piece.hangs
     beyond = (far for far in piece.strands if far is not port.terminal.strand and not far.net.pole)
     return stage.prefix == "Q" and any(
         "output" in pin.types and (pin is one or pin.strand in stage.strands)

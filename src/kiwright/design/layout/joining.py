@@ -1,6 +1,7 @@
 """Putting clusters that share signals side by side, and wiring them together."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations
 
 from kiwright.design.layout.canvas import Canvas
@@ -10,6 +11,10 @@ from kiwright.design.layout.branches import draw_branch, draw_family
 from kiwright.design.layout.cluster import Drawn
 from kiwright.design.layout.columns import column_of, feeding_ports, stacked
 from kiwright.design.layout.grid import (
+    EAST,
+    NORTH,
+    SOUTH,
+    WEST,
     coordinates,
     distance,
     fewest_bends,
@@ -30,7 +35,9 @@ _MORE_PINS = Limits(cost=55, bends=2)
 _IN_COMPANY, _DETOUR, _DETOUR_ALONE = 9, 70, 42
 # What each crossing costs a named wire from a chip to a connector, if it has little company.
 _ACROSS_A_BUS = 10
-_MIRRORED, _CROSSING = 60, 3
+_MIRRORED, _CROSSING, _SHORT = 60, 3, 30
+# Small parts whose wire would cost more stand apart, and are joined by name.
+_NEARBY = 90
 # A bundle of this many wires gets fewer trials.
 _WIDE = 12
 _TRIALS, _COMPARED = 4, 64
@@ -47,7 +54,9 @@ def blocks(waiting: list[Family]) -> Iterator[Canvas]:
         waiting += families(left_over)
         while family := _closest(block, candidates := [one for one in waiting if one not in refused]):
             column = column_of(block, family, candidates)
-            joined = _best_joining(block, column)
+            # What is tied more closely to a family that stays out, stays out with it.
+            own, ties = _strength(_linked(block, [family])), (family.strands & one.strands for one in refused)
+            joined = None if own < max(map(_strength, ties), default=0) else _best_joining(block, column)
             if not joined and len(column) > 1 and not any(one.net.named for one in _linked(block, column)):
                 joined = _best_joining(block, column := [family])
             if joined:
@@ -55,6 +64,9 @@ def blocks(waiting: list[Family]) -> Iterator[Canvas]:
                 waiting = [one for one in waiting if one not in column] + families(cluster.left_over)
             else:
                 refused.update(column)
+                hopeful = {strand for one in waiting if one not in refused for strand in one.strands}
+                for strand in [one for one in block.ports if one in block.waiting and one not in hopeful]:
+                    settle(block, strand)
         for strand in [one for one in block.ports if one in block.waiting]:
             settle(block, strand)
         yield block
@@ -67,32 +79,43 @@ def _importance(family: Family) -> tuple[bool, float]:
 
 
 def _linked(block: Canvas, column: list[Family]) -> set[Strand]:
-    return {strand for one in column for piece in one.pieces for strand in piece.strands} & block.waiting
+    return {strand for one in column for strand in one.strands} & block.waiting
 
 
-def _drawings(block: Canvas, column: list[Family]) -> Iterator[tuple[Drawn | None, int]]:
+def _drawings(block: Canvas, column: list[Family]) -> Iterator[tuple[Callable[[], Drawn | None], int]]:
     """The ways in which they could be drawn, each with what speaks against it."""
-    head = column[0].head
-    if column[0].is_branch and feeding_ports(block, column[0]):
-        yield stacked(block, [draw_branch(one, feeding_ports(block, one)) for one in column]), 0
-        return
-    upside_down = _runs_upwards(block, head)
-    looks = [head_looks(one.head, upside_down) for one in column]
+    feeds = {one: feeding_ports(block, one) for one in column}
+    looks = {
+        one: head_looks(one.head, _runs_upwards(block, one.head))
+        for one in column
+        if not (one.is_branch and feeds[one])
+    }
+
+    def draw(index: int) -> Drawn | None:
+        drawn = [
+            draw_family(one, looks[one][index % len(looks[one])]) if one in looks else draw_branch(one, ports)
+            for one, ports in feeds.items()
+        ]
+        return stacked(block, drawn, feeds[column[0]][0].out) if len(drawn) > 1 else drawn[0]
+
+    first = next(iter(looks), column[0])
     # A chip or a transistor keeps its inputs on the left unless much is gained.
-    reluctance = 0 if head.is_connector or head.is_crystal or head.is_control else _MIRRORED
-    for index in _facing_the_block(block, looks[0]):
-        drawn = [draw_family(one, own[index % len(own)]) for one, own in zip(column, looks, strict=True)]
-        yield stacked(block, drawn), reluctance * bool(index) * len(column)
+    reluctance = 0 if first.head.is_connector or first.head.is_crystal or first.head.is_control else _MIRRORED
+    for index in _facing_the_block(block, looks[first]) if looks else [0]:
+        yield partial(draw, index), reluctance * bool(index) * len(looks)
 
 
 def _best_joining(block: Canvas, column: list[Family]) -> tuple[Canvas, Drawn] | None:
     """The most promising places are tried out, wires and all."""
-    found = [
-        move._replace(penalty=move.penalty + reluctance)
-        for drawn, reluctance in _drawings(block, column)
-        if drawn
-        for move in moves(block, drawn)
-    ]
+    found: list[Move] = []
+    feeds = feeding_ports(block, column[0])
+    sides = [feeds[0].out] if feeds and (len(column) > 1 or column[0].is_branch) else [EAST, WEST, SOUTH, NORTH]
+    for draw, reluctance in _drawings(block, column):
+        # Drawing takes time, and this one could not win.
+        if any(move.cost < reluctance + _SHORT * len(move.links) for move in found):
+            break
+        if drawn := draw():
+            found += [move._replace(penalty=move.penalty + reluctance) for move in moves(block, drawn, sides)]
     shortlist: list[Move] = []
     for move in sorted(found, key=lambda move: move.cost):
         alike = (one for one in shortlist if one.side == move.side and one.cluster is move.cluster)
@@ -104,6 +127,8 @@ def _best_joining(block: Canvas, column: list[Family]) -> tuple[Canvas, Drawn] |
         if best and best[0] <= (1 if column[0].head.is_crystal else 1.25) * move.cost:
             break
         worth = UNWIRED * (sum(weight(link.strand) for link in move.links) - 0.2)
+        if all(one.is_branch for one in column) and all(link.strand.net.named for link in move.links):
+            worth = _NEARBY * len(move.links) - move.penalty
         trial = block.copy(move.cluster.canvas.ports)
         wiring = _join(trial, move, min(worth, best[0] - move.penalty) if best else worth)
         if wiring is not None:
@@ -159,12 +184,20 @@ def _limits(link: Link, move: Move) -> Limits:
     most = direct + (_DETOUR + _IN_COMPANY * fellows if fellows else _DETOUR_ALONE)
     is_stray = fellows < 2 and link.on_chips[0] and move.cluster.head.is_connector
     crossing = _ACROSS_A_BUS if is_stray else limits.crossing
-    return limits._replace(cost=min(limits.cost, most), crossing=crossing)
+    return Limits(min(limits.cost, most), 2 if any(link.on_chips) else limits.bends, crossing)
+
+
+def _strength(strands: set[Strand]) -> float:
+    return sum(sorted(map(weight, strands)))
 
 
 def _closest(block: Canvas, candidates: list[Family]) -> Family | None:
     def shared(family: Family) -> float:
-        return sum(sorted(map(weight, _linked(block, [family])))) * (50 if family.head.is_crystal else 1)
+        linked = _linked(block, [family])
+        if family.is_branch and linked:
+            # What has a name can do without a wire, and takes the room that is left.
+            return 0.1 if all(one.net.named for one in linked) else 25
+        return _strength(linked) * (50 if family.head.is_crystal else 1)
 
     def height(family: Family) -> int:
         return min(

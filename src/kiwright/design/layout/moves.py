@@ -6,10 +6,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kiwright.design.layout.canvas import Canvas
-from kiwright.design.layout.channel import PITCH, Channel, Span, plan_channel
+from kiwright.design.layout.channel import PITCH, Channel, Shore, Span, clearance, plan_channel, shut
 from kiwright.design.layout.circuit import Strand
 from kiwright.design.layout.cluster import Drawn
 from kiwright.design.layout.grid import (
@@ -182,20 +181,7 @@ def facing_away(look: Look) -> int:
     return max(sum(sides), 0)
 
 
-def _clearances(fixed: NDArray[np.int64], moving: NDArray[np.int64], links: list[Link], shift: int) -> list[int]:
-    """How far the boxes that face right must be from the others, for upright wires to pass between them all."""
-    ends = [(coordinates(one.spot)[1], coordinates(one.other_spot)[1] + shift) for one in links]
-    rows = [row for pair in ends if pair[0] != pair[1] for row in pair]
-    if len(rows) < 2 * _FEW:
-        return []
-    near, far = (
-        boxes[(boxes[:, 1] + down < max(rows)) & (boxes[:, 3] + down > min(rows))][:, ::2]
-        for boxes, down in ((fixed, 0), (moving, shift))
-    )
-    return [int(near.max() - far.min())] if near.size and far.size else []
-
-
-def moves(block: Canvas, cluster: Drawn) -> Iterator[Move]:
+def moves(block: Canvas, cluster: Drawn, sides: list[int]) -> Iterator[Move]:
     """Slide the cluster in from each side, level with each of the ports that it could be wired to."""
     links = _links(block, cluster.canvas)
     fixed, moving = np.array(block.boxes), np.array(cluster.canvas.boxes)
@@ -205,7 +191,7 @@ def moves(block: Canvas, cluster: Drawn) -> Iterator[Move]:
     turning = sum(link.out == link.other_out for link in links)
     drawback = _BACKWARDS * cluster.facing_away + 40 * len(cluster.left_over) + 10 * turning
     signal, onward = _signal_path(block, cluster.canvas, links)
-    for side in (EAST, WEST, SOUTH, NORTH) if links else ():
+    for side in sides if links else ():
         # The axis along which it slides, and the other one.
         a, b = (0, 1) if is_level(side) else (1, 0)
         likely = [
@@ -224,7 +210,7 @@ def moves(block: Canvas, cluster: Drawn) -> Iterator[Move]:
         exits = [(coordinates(one.spot), weight(one.terminal.strand)) for one in unserved if one.out == side]
         sense = 1 if side > 0 else -1
         across = [link for link in likely if link.out == side == -link.other_out and is_level(side)]
-        across *= len(across) > 1
+        shores = Shore(fixed, sense, [one.spot for one in across]), Shore(moving, -sense, [one.other_spot for one in across])
         is_named = all(link.strand.net.named for link in across)
         for shift in dict.fromkeys([*usual, middle, *(middle + nudge for nudge in _NUDGES)]):
             near = fixed[(fixed[:, b] < own[b + 2] + shift + 3) & (own[b] + shift - 3 < fixed[:, b + 2])]
@@ -241,7 +227,7 @@ def moves(block: Canvas, cluster: Drawn) -> Iterator[Move]:
             strays = (gap for link, gap in zip(likely, apart, strict=True) if link.out == side and link not in across)
             room = 8 + _TRACK * (channel.width + min(sum(gap[b] != shift for gap in strays), 24))
             needs = [sense * gap[a] + _TRACK * (len(facing) > 2) for gap in facing]
-            needs += _clearances(fixed * [sense, 1, sense, 1], moving * [sense, 1, sense, 1], across, shift)
+            needs += clearance(*shores, shift)
             if not (needs := needs + ([int(overlaps[meet].max())] if meet.any() else [])):
                 continue
             slide = sense * (max(needs) + room + max(needs) % 2)
@@ -262,6 +248,8 @@ def moves(block: Canvas, cluster: Drawn) -> Iterator[Move]:
                 cost += (own[b + 2] - own[b] + 60) // 3 * (link.other_out == side) + 60 * (link.out == -side)
                 cost += _AGAINST_THE_CURRENT * link.turns_back(offset)
                 wiring += weight(link.strand) * min(cost, UNWIRED)
+            for link, is_shut in zip(across, shut(*shores, shift), strict=True):
+                wiring += is_shut * (UNWIRED / 2 if link.strand.net.named else _KNOT)
             near_edge = placed[a if side > 0 else a + 2]
             in_front = (
                 worth

@@ -35,6 +35,10 @@ class Family:
         return [self.head, *self.members]
 
     @property
+    def strands(self) -> set[Strand]:
+        return {strand for piece in self.pieces for strand in piece.strands}
+
+    @property
     def is_branch(self) -> bool:
         """Whether it is small parts alone, which serve the pin of a hub."""
         head = self.head

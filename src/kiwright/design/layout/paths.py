@@ -10,6 +10,8 @@ from kiwright.design.layout.grid import ROW, SIDEWAYS, STEPS
 
 # In steps of wire. A jog of one step, or a bend right at a pin, is abrupt: it looks like a slip.
 BEND, ABRUPT = 4, 6
+# A bend at the very tip of a small part's pin.
+AT_THE_TIP = 9
 BESIDE_WIRE, BESIDE_SYMBOL = 1.5, 0.25
 # Of a search: counted, not timed, so that the same circuit always gives the same drawing.
 _EFFORT = 1400

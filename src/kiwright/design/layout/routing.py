@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kiwright.design.layout.canvas import LANES, Canvas
+from kiwright.design.layout.canvas import LANES, Canvas, Port
 from kiwright.design.layout.circuit import Strand
 from kiwright.design.layout.grid import (
     EAST,
@@ -27,7 +27,7 @@ from kiwright.design.layout.grid import (
     run,
     spot_at,
 )
-from kiwright.design.layout.paths import ABRUPT, BEND, BESIDE_SYMBOL, BESIDE_WIRE, Limits
+from kiwright.design.layout.paths import ABRUPT, AT_THE_TIP, BEND, BESIDE_SYMBOL, BESIDE_WIRE, Limits
 from kiwright.geometry.plane import Box, Point
 
 Raster = NDArray[np.int32]
@@ -81,8 +81,9 @@ def route(
     goals: Mapping[int, int],
     limits: Limits,
     avoid: Collection[int] = (),
+    planned: Port | None = None,
 ) -> Wire | None:
-    """`ends` and `goals` are as the canvas gives them."""
+    """`ends` and `goals` are as the canvas gives them. `planned` is an end that is not yet drawn."""
     if not ends or not goals:
         return None
     least, *pair = nearest(ends, goals)
@@ -94,7 +95,7 @@ def route(
         spare = int((best.cost if best else limits.cost) - least) // 2
         if margin == 6 or spare > 6:
             window = _Window(box.grown(2 * min(margin, spare + 3)), canvas, strand, limits, avoid)
-            best = window.search(ends, goals) or best
+            best = window.search(ends, goals, planned) or best
     return best
 
 
@@ -155,21 +156,29 @@ class _Window:
                     if not is_fellow:
                         across += _STEP if canvas.bundle else costs[: len(along)]
 
-    def search(self, ends: Mapping[int, int], goals: Mapping[int, int]) -> Wire | None:
+    def search(self, ends: Mapping[int, int], goals: Mapping[int, int], planned: Port | None) -> Wire | None:
         crowding, turns, least = self._canvas.crowding, {}, nearest(ends, goals)[0]
+
+        def exits(spot: int, out: int) -> dict[int, int]:
+            """The steps by which a wire may leave an end, with the cost of each."""
+            if not out:
+                return dict.fromkeys(STEPS, _STEP * crowding(self._strand, spot))
+            port = planned if planned and planned.spot == spot else self._canvas.open[spot]
+            return {out: 0} | dict.fromkeys(port.corners, _STEP * AT_THE_TIP)
+
         for spot, out in ends.items():
-            for step in (out,) if out else STEPS:
+            for step, cost in exits(spot, out).items():
                 if found := self._index(spot, step):
                     if step not in turns:
                         turns[step] = np.full(self._sums[step].shape, _WALL, np.int32)
-                    turns[step][found] = _STEP * crowding(self._strand, spot)
+                    turns[step][found] = cost
         finishes: dict[int, list[tuple[int, tuple[int, int], int]]] = {step: [] for step in STEPS}
         for spot, out in goals.items():
-            for step in (-out,) if out else STEPS:
+            for step, cost in ((-step, cost) for step, cost in exits(spot, out).items()):
                 if found := self._index(spot, step):
                     # A goal is a wall to every other wire.
                     refund = int(_facing(self._entry[step], step)[found]) - _STEP
-                    finishes[step].append((spot, found, _STEP * crowding(self._strand, spot) - refund))
+                    finishes[step].append((spot, found, cost - refund))
         # For each count of bends: what it costs to set out from each spot in each direction, and to arrive.
         layers: list[tuple[dict[int, Raster], dict[int, Raster]]] = []
         best: tuple[float, int, int, int] = (self._limits.cost * _STEP + 1, -1, 0, 0)
