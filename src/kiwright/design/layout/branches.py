@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kiwright.design.layout.canvas import Port, Room
+from kiwright.design.layout.canvas import Canvas, Port, Room
 from kiwright.design.layout.circuit import Piece, Strand
 from kiwright.design.layout.cluster import Cluster, Drawn
 from kiwright.design.layout.grid import EAST, Shape, distance, is_level, spot_at
@@ -35,7 +35,7 @@ def draw_family(family: Family, look: Look) -> Drawn:
     whole = {piece: branch.pieces for branch in branches for piece in branch.pieces}
     while True:
         cluster = Cluster(members, whole)
-        cluster.grow_around(look)
+        cluster.grow_around(look, family.frame)
         gone = [one for one in branches if one.pieces[0] in cluster.left_over]
         for branch in gone:
             gone += [one for one in branches if one not in gone and one.is_twin_of(branch)]
@@ -60,6 +60,13 @@ def _branches(family: Family, look: Look) -> list[_Branch]:
         if is_one_side and all(port.terminal.strand.leads_on for port in ports):
             found.append(_Branch(pieces, ports))
     return found
+
+
+def add_branch(block: Canvas, family: Family, port: Port) -> Canvas | None:
+    """The block with the branch right at its pin, if there is a tidy place now that the rest is drawn."""
+    cluster = Cluster(family.pieces, dict.fromkeys(family.pieces, family.pieces))
+    cluster.grow_on(block, port)
+    return None if cluster.left_over else cluster.canvas
 
 
 def draw_branch(family: Family, ports: list[Port]) -> Drawn:

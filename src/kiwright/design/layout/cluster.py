@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas, Port
 from kiwright.design.layout.circuit import Piece, Strand
+from kiwright.design.layout.frames import Frame, put_frame
 from kiwright.design.layout.grid import (
     CELL,
     SOUTH,
@@ -64,12 +65,15 @@ class Cluster:
         self._is_crystal = False
         # Strands whose wires will come from elsewhere.
         self._fed: set[Strand] = set()
+        # Strands that end with these parts.
+        self._last: set[Strand] = set()
         # In cells: parts lie outwards from here.
         self._middle = 0
 
-    def grow_around(self, look: Look) -> None:
+    def grow_around(self, look: Look, frame: Frame | None) -> None:
         self._is_crystal, self._middle = look.piece.is_crystal, look.piece.body.center.x // CELL
-        self._open(put(self.canvas, look, 0), _BETWEEN_OWN_PINS)
+        ports = put_frame(self.canvas, frame, look) if frame else put(self.canvas, look, 0)
+        self._open(ports, _BETWEEN_OWN_PINS)
         if look.piece.is_hub:
             caption_hub(self.canvas, look)
             self._place_rows()
@@ -84,12 +88,18 @@ class Cluster:
         self.canvas.waiting |= self._fed
         self._place_all()
 
+    def grow_on(self, block: Canvas, port: Port) -> None:
+        """Beside a port of a block, whose other pins need no more wires."""
+        self._last = set(self._awaited)
+        self.canvas, self._middle = block.copy(self._last), coordinates(port.spot)[0] - 10 * port.out
+        self._place_all()
+
     def _place_all(self) -> None:
         while piece := self._next():
             self._place(piece)
         self.left_over += self._pending
         self._awaited.clear()
-        self._settle(list(self.canvas.ports))
+        self._settle([one for one in self.canvas.ports if one in self._last or not self._last])
 
     def _place_rows(self) -> None:
         for row in neighbours(self._sole_parts(self.canvas.open.values())):
@@ -123,7 +133,7 @@ class Cluster:
     def _goes_on(self, strand: Strand) -> bool:
         """Whether it may yet be wired to another cluster."""
         here = len(self.canvas.ports.get(strand, ())) + self._awaited[strand]
-        return strand.leads_on and here < len(strand.terminals)
+        return strand.leads_on and here < len(strand.terminals) and strand not in self._last
 
     def _bears_name(self, port: Port) -> bool:
         """Whether room for the net's name should be kept at this port."""

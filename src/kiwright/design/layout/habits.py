@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas, Port
 from kiwright.design.layout.circuit import Piece, Strand
-from kiwright.design.layout.grid import NORTH, SOUTH, coordinates, distance, is_level
+from kiwright.design.layout.frames import frame_looks
+from kiwright.design.layout.grid import EAST, NORTH, SOUTH, WEST, coordinates, distance, is_level
 from kiwright.design.layout.looks import Look, hub_turns, plain_look, small_looks
 from kiwright.design.layout.marks import rooms_at
+from kiwright.design.layout.partition import Family
 
 _INWARD, _OUT_OF_LINE, _STANDING = 1.5, 6, 80
 # In cells: a part that is out of line by less looks like a slip.
@@ -90,8 +92,11 @@ def is_rung(canvas: Canvas, piece: Piece, reached: list[Strand]) -> bool:
     return is_one_side and (piece.prefix == "R" or distance(one.spot, other.spot) > 2)
 
 
-def head_looks(head: Piece, upside_down: bool = False) -> list[Look]:
+def head_looks(family: Family, upside_down: bool = False) -> list[Look]:
     """The ways of drawing a family's head that are worth trying, the likeliest first."""
+    head = family.head
+    if family.frame:
+        return [placed[0][0] for side in (WEST, EAST) if (placed := frame_looks(family.frame, side))]
     if head.is_hub:
         return [plain_look(head, turn) for turn in hub_turns(head, upside_down)]
     best, *others = sorted(small_looks(head), key=_cost_alone)

@@ -7,7 +7,7 @@ from itertools import combinations
 from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.channel import draw_channel
 from kiwright.design.layout.circuit import Piece, Strand
-from kiwright.design.layout.branches import draw_branch, draw_family
+from kiwright.design.layout.branches import add_branch, draw_branch, draw_family
 from kiwright.design.layout.cluster import Drawn
 from kiwright.design.layout.columns import column_of, feeding_ports, stacked
 from kiwright.design.layout.grid import (
@@ -37,7 +37,7 @@ _IN_COMPANY, _DETOUR, _DETOUR_ALONE = 9, 70, 42
 _ACROSS_A_BUS = 10
 _MIRRORED, _CROSSING, _SHORT = 60, 3, 30
 # Small parts whose wire would cost more stand apart, and are joined by name.
-_NEARBY = 90
+_NEARBY = 110
 # A bundle of this many wires gets fewer trials.
 _WIDE = 12
 _TRIALS, _COMPARED = 4, 64
@@ -49,11 +49,15 @@ def blocks(waiting: list[Family]) -> Iterator[Canvas]:
     while waiting:
         first = max(waiting, key=_importance)
         waiting.remove(first)
-        block, _, left_over, _ = draw_family(first, min(head_looks(first.head), key=facing_away))
+        block, _, left_over, _ = draw_family(first, min(head_looks(first), key=facing_away))
         refused: set[Family] = set()
         waiting += families(left_over)
         while family := _closest(block, candidates := [one for one in waiting if one not in refused]):
             column = column_of(block, family, candidates)
+            if column == [family] and _is_optional(block, family) and (ports := feeding_ports(block, family)) and (grown := add_branch(block, family, ports[0])):
+                block = grown
+                waiting.remove(family)
+                continue
             # What is tied more closely to a family that stays out, stays out with it.
             own, ties = _strength(_linked(block, [family])), (family.strands & one.strands for one in refused)
             joined = None if own < max(map(_strength, ties), default=0) else _best_joining(block, column)
@@ -86,7 +90,7 @@ def _drawings(block: Canvas, column: list[Family]) -> Iterator[tuple[Callable[[]
     """The ways in which they could be drawn, each with what speaks against it."""
     feeds = {one: feeding_ports(block, one) for one in column}
     looks = {
-        one: head_looks(one.head, _runs_upwards(block, one.head))
+        one: head_looks(one, _runs_upwards(block, one.head))
         for one in column
         if not (one.is_branch and feeds[one])
     }
@@ -127,8 +131,8 @@ def _best_joining(block: Canvas, column: list[Family]) -> tuple[Canvas, Drawn] |
         if best and best[0] <= (1 if column[0].head.is_crystal else 1.25) * move.cost:
             break
         worth = UNWIRED * (sum(weight(link.strand) for link in move.links) - 0.2)
-        if all(one.is_branch for one in column) and all(link.strand.net.named for link in move.links):
-            worth = _NEARBY * len(move.links) - move.penalty
+        if all(_is_optional(block, one) for one in column):
+            worth = _NEARBY * (len(move.links) - 0.55) - move.penalty
         trial = block.copy(move.cluster.canvas.ports)
         wiring = _join(trial, move, min(worth, best[0] - move.penalty) if best else worth)
         if wiring is not None:
@@ -187,6 +191,11 @@ def _limits(link: Link, move: Move) -> Limits:
     return Limits(min(limits.cost, most), 2 if any(link.on_chips) else limits.bends, crossing)
 
 
+def _is_optional(block: Canvas, family: Family) -> bool:
+    """A branch whose nets have names can do without a wire, and takes the room that is left."""
+    return family.is_branch and all(one.net.named for one in _linked(block, [family]))
+
+
 def _strength(strands: set[Strand]) -> float:
     return sum(sorted(map(weight, strands)))
 
@@ -195,8 +204,7 @@ def _closest(block: Canvas, candidates: list[Family]) -> Family | None:
     def shared(family: Family) -> float:
         linked = _linked(block, [family])
         if family.is_branch and linked:
-            # What has a name can do without a wire, and takes the room that is left.
-            return 0.1 if all(one.net.named for one in linked) else 25
+            return 0.1 if _is_optional(block, family) else 25
         return _strength(linked) * (50 if family.head.is_crystal else 1)
 
     def height(family: Family) -> int:

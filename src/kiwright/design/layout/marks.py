@@ -162,7 +162,7 @@ def _mark(canvas: Canvas, strand: Strand, spots: list[int], is_whole: bool) -> N
             shape = mark_shape(net, facing)
             if canvas.fits(shape, way.spot) and shape.spots.isdisjoint(s - way.spot for s in way.path[:-1]):
                 cost += way.cost + _awkwardness(net, facing, on_hub)
-                cost += IN_THE_WAY * len(canvas.lanes_hit(shape, way.spot))
+                cost += IN_THE_WAY * sum(1 + one.leads_on for one in canvas.lanes_hit(shape, way.spot))
                 cost += 3 * (net.kind == "power" and canvas.is_cramped(_name_halo(shape.boxes[-1]), way.spot))
                 best = (cost, way, facing) if not best or cost < best[0] else best
     if aside and (not best or best[0] > _ASIDE):

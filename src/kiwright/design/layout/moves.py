@@ -158,7 +158,8 @@ def _is_thicket(wired: list[Link], labelled: list[Link]) -> bool:
 
 def _outermost(canvas: Canvas, strand: Strand) -> tuple[int, int] | None:
     """An open port or else the last spot of the wire that leaves the first port, with the way out."""
-    ends, first = canvas.ends(strand, canvas.links[strand]), canvas.ports[strand][0]
+    ends = canvas.ends(strand, canvas.links[strand])
+    first = min(canvas.ports[strand], key=lambda one: not (one.terminal.piece.is_stage and "output" in one.terminal.types))
     if port := next((one for one in canvas.ports[strand] if one.spot in canvas.open), None):
         return port.spot, port.out
     spot = first.spot

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from kiwright.design.layout.circuit import Net, Piece, Strand, Terminal
+from kiwright.design.layout.frames import Frame, find_frames
 from kiwright.design.rails import is_ground_name
 from kiwright.design.sch.extents import GRID
 
@@ -25,6 +26,8 @@ class Family:
 
     head: Piece
     members: list[Piece] = field(default_factory=list)
+    # The figure that begins with the head.
+    frame: Frame | None = None
 
     @property
     def pattern(self) -> tuple[tuple[str, int], ...]:
@@ -32,7 +35,7 @@ class Family:
 
     @property
     def pieces(self) -> list[Piece]:
-        return [self.head, *self.members]
+        return [*(self.frame.pieces if self.frame else [self.head]), *self.members]
 
     @property
     def strands(self) -> set[Strand]:
@@ -42,7 +45,7 @@ class Family:
     def is_branch(self) -> bool:
         """Whether it is small parts alone, which serve the pin of a hub."""
         head = self.head
-        return not (head.is_hub or head.is_crystal or head.is_stage or head.is_control or head.tips > 3)
+        return not (head.is_hub or head.is_crystal or head.is_stage or head.is_control or head.tips > 2)
 
 
 @dataclass(eq=False)
@@ -228,6 +231,11 @@ def families(pieces: list[Piece]) -> list[Family]:
             homes[crystal] = Family(crystal, loads)
             for piece in (crystal, *loads):
                 del free[piece]
+    framed = []
+    for frame in find_frames([*free]):
+        framed += frame.pieces
+        homes |= dict.fromkeys(frame.pieces, Family(frame.pieces[0], frame=frame))
+    free = {piece: None for piece in free if piece not in homes}
     # A transistor is a stage of its own, with its resistors around it.
     stages = [
         piece for piece in free if (piece.prefix in ("Q", "D", "LED") and piece.tips > 2) or piece.is_control
@@ -235,7 +243,7 @@ def families(pieces: list[Piece]) -> list[Family]:
     for piece in stages:
         homes[piece] = Family(piece)
         del free[piece]
-    found, hubs = list(homes.values()), [*stages, *(piece for piece in homes if piece.is_hub)]
+    found, hubs = list(dict.fromkeys(homes.values())), [*framed, *stages, *(piece for piece in homes if piece.is_hub)]
     # A connector keeps only what hangs from its pins, unless nothing else wants the rest.
     _gather(homes, hubs, free, lambda head, piece: not head.is_connector or _is_beside(head, piece))
     _gather(homes, [piece for piece in homes if not homes[piece].head.is_crystal], free)
