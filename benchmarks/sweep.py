@@ -47,7 +47,8 @@ MINUTES_IN_KICAD = {
     "huge": """export_board_* export_assembly* export_review* export_step export_glb export_stl export_vrml
     export_gerbers export_drill export_ipc* export_odb export_gencad run_drc release_validate_fab
     release_check_readiness review_design review_dfm review_creepage review_silkscreen check_*
-    review_assembly project_next_action apply_plan verify_plan pcb_route preview_route kiwright?call?run_drc"""
+    review_assembly project_next_action apply_plan verify_plan pcb_route preview_route
+    kiwright?call?run_drc"""
 }
 REFILLS = ("pcb_add_zone", "pcb_edit_zone", "pcb_stitch_zones")
 # These need a circuit that can be simulated.

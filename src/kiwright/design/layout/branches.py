@@ -40,14 +40,18 @@ def draw_family(family: Family, look: Look) -> Drawn:
         for branch in gone:
             gone += [one for one in branches if one not in gone and one.is_twin_of(branch)]
         left_over += dict.fromkeys([*cluster.left_over, *(piece for one in gone for piece in one.pieces)])
-        if {one.piece for one in cluster.canvas.pieces}.isdisjoint(left_over):
+        is_clear = cluster.hindered.isdisjoint(port.terminal.strand for one in gone for port in one.ports)
+        if is_clear and {one.piece for one in cluster.canvas.pieces}.isdisjoint(left_over):
             return Drawn(cluster.canvas, family.head, left_over, facing_away(look))
         members = [piece for piece in members if piece not in left_over]
 
 
 def _branches(family: Family, look: Look) -> list[_Branch]:
     """Those that could stand further out."""
-    found, free = [], dict.fromkeys(family.members if family.head.tips > _ROOMY / (1 + family.head.is_connector) else ())
+    found, free = (
+        [],
+        dict.fromkeys(family.members if family.head.tips > _ROOMY / (1 + family.head.is_connector) else ()),
+    )
     while free:
         pieces = [next(iter(free))]
         for piece in pieces:
@@ -57,7 +61,11 @@ def _branches(family: Family, look: Look) -> list[_Branch]:
         strands = {strand for piece in pieces for strand in piece.strands}
         ports = [port for port in look.ports if port.terminal.strand in strands]
         is_one_side = len({port.out for port in ports}) == 1 and is_level(ports[0].out)
-        if is_one_side and all(port.terminal.strand.leads_on for port in ports):
+        if (
+            is_one_side
+            and any(piece.tips > 1 for piece in pieces)
+            and all(port.terminal.strand.leads_on for port in ports)
+        ):
             found.append(_Branch(pieces, ports))
     return found
 

@@ -13,6 +13,7 @@ from kiwright.design.layout.drafting import (
     place_fields,
     stacks,
     symbol_piece,
+    take_hidden_rails,
     write_connections,
     write_flag,
 )
@@ -53,6 +54,9 @@ def build_circuit(writer: SheetEditor, request: Request) -> tuple[Json, list[Nam
     pieces = {piece: part for part in circuit.parts.values() for piece in _pieces(part, circuit, nets)}
     for piece, part in pieces.items():
         blocks[part.block].pieces.append(piece)
+    ties = {tie: part.block for piece, part in pieces.items() for tie in take_hidden_rails(piece)}
+    for tie, block in ties.items():
+        blocks[block].pieces.append(flag_piece(writer, *tie))
     for (_, block), drawn in nets.items():
         if not drawn.is_fed:
             blocks.setdefault(block, Section([])).pieces.append(flag_piece(writer, drawn))

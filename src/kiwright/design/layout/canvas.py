@@ -79,7 +79,7 @@ class Canvas:
         self.open: dict[int, Port] = {}
         self.rooms: dict[Strand, list[Room]] = {}
         self.claimed: dict[int, Strand] = {}
-        # Under a label that is still to come, where its wire may neither turn nor branch.
+        # Under a label, drawn or still to come, where its wire may neither turn nor branch.
         self.straight: set[int] = set()
         # A lane counts while its strand waits for more wires.
         self.lanes: dict[int, Lane] = {}
@@ -233,6 +233,7 @@ class Canvas:
         for strand, rooms in other.rooms.items():
             for room in rooms:
                 self.keep(strand, room._replace(offset=room.offset + offset))
+        self.straight.update(map(offset.__add__, other.straight))
         self.tips.update(map(offset.__add__, other.tips))
         other._copy_items(self.pieces, self.marks, offset)
 

@@ -73,7 +73,7 @@ def plan_channel(wires: Sequence[Span]) -> Channel:
 
 
 class Shore:
-    """One side of a channel: what stands there, and the ends of the wires. In cells, with x towards the other."""
+    """What stands on one side of a channel, and the wires' ends. In cells, with x towards the other side."""
 
     def __init__(self, boxes: NDArray[np.int64], sense: int, ends: list[int]) -> None:
         # An upright wire can be crossed.
@@ -162,7 +162,9 @@ def _turns(canvas: Canvas, wire: Span, out: int) -> Iterator[tuple[int, int]]:
             _is_open(canvas, wire, spot, False) for spot in upright
         ):
             level = (*first[:index], *last[: length - 2 - index])
-            crossed = sum(one in canvas.upright for one in level) + sum(one in canvas.level for one in upright)
+            crossed = sum(one in canvas.upright for one in level) + sum(
+                one in canvas.level for one in upright
+            )
             yield first[index], crossed
 
 

@@ -110,6 +110,8 @@ class Piece:
     shows_numbers: bool = True
     # Its pins' names stand along them, not inside the body.
     names_outside: bool = False
+    # A PNP or P-channel transistor, whose emitter or source is its upper end.
+    is_p_type: bool = False
     # A connector through which the power comes in.
     is_inlet: bool = False
     # For a note: the piece that it stands beside.

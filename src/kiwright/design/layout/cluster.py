@@ -30,7 +30,7 @@ _TO_PART = Limits(cost=70, bends=2, crossing=14)
 _WITHIN = Limits(cost=90, bends=4)
 _BETWEEN_OWN_PINS = Limits(cost=110, bends=4)
 _UNWIRED, _CRAMPED = 80, 10
-_SHORTLIST, _FEW_PINS = 5, 8
+_SHORTLIST = 5
 # What a part of a branch may cost in all; and beyond its wire's length, when that bends twice.
 _IN_A_CROWD, _ASKEW = 44, 18
 # A look that costs more is a decoupling capacitor on its side, or the like.
@@ -62,6 +62,8 @@ class Cluster:
         self._pending = dict.fromkeys(members)
         self._awaited = Counter(one.strand for piece in members for one in piece.terminals)
         self.left_over: list[Piece] = []
+        # Strands in whose way out a part stands.
+        self.hindered: set[Strand] = set()
         self._is_crystal = False
         # Strands whose wires will come from elsewhere.
         self._fed: set[Strand] = set()
@@ -84,6 +86,7 @@ class Cluster:
         self._middle = -10 * ports[0].out
         for port in ports:
             self.canvas.add_port(port)
+        self.canvas.lanes.clear()
         self._fed = {port.terminal.strand for port in ports}
         self.canvas.waiting |= self._fed
         self._place_all()
@@ -249,6 +252,7 @@ class Cluster:
                     canvas.keep(strand, room)
             self._settle(reached)
             return
+        self.hindered |= best.hinders
         ports = put(canvas, best.look, best.offset)
         self._awaited.subtract(terminal.strand for terminal in piece.terminals)
         canvas.add_wire(best.port.terminal.strand, best.way.path)
@@ -258,7 +262,9 @@ class Cluster:
     def _is_askew(self, choice: Choice, is_bridge: bool) -> bool:
         if choice.look.cost > _LYING or any(self._goes_on(one) and is_pair(one) for one in choice.hinders):
             return True
-        return choice.cost - choice.way.length > _ASKEW * (4 if is_bridge else 1 if choice.way.bends > 1 else 2)
+        return choice.cost - choice.way.length > _ASKEW * (
+            4 if is_bridge else 1 if choice.way.bends > 1 else 2
+        )
 
     def _ends(self, strand: Strand) -> dict[int, int]:
         return self.canvas.ends(strand, self.canvas.links[strand])
@@ -296,13 +302,17 @@ class Cluster:
                 for awkward, room in rooms_at(port, named.get(port.terminal, True))
                 if (extra := room_cost(canvas, its, room, 0)) is not None
             )
-            exits = ((out, AT_THE_TIP * (out != port.out)) for out in (port.out, *port.corners * is_across) if goals.get(its))
+            exits = (
+                (out, AT_THE_TIP * (out != port.out))
+                for out in (port.out, *port.corners * is_across)
+                if goals.get(its)
+            )
             rest = min((nearest({port.spot: out}, goals[its])[0] + more for out, more in exits), default=0)
             return rest + min(costs, default=math.inf)
 
         found: list[Choice] = []
-        # Among many pins, a wire that goes on has no room to branch off before the part.
-        goes_on = self._goes_on(strand) and canvas.ports[strand][0].terminal.piece.tips > _FEW_PINS
+        # At a stage, the wire that goes on has room to branch off before the part.
+        goes_on = self._goes_on(strand) and not canvas.ports[strand][0].terminal.piece.is_stage
         # Between pins on one side, a part that faced back at them would have its wires loop round it.
         out = canvas.ports[strand][0].out
         is_one_side = goals and is_level(out) and all(canvas.ports[one][0].out == out for one in goals)
@@ -328,7 +338,11 @@ class Cluster:
             one: Box.around(Point(*coordinates(spot)) for spot in ends) for one, ends in goals.items() if ends
         }
         onwards = {
-            id(look): [(one.spot, targets[one.terminal.strand]) for one in look.ports if one.terminal.strand in targets]
+            id(look): [
+                (one.spot, targets[one.terminal.strand])
+                for one in look.ports
+                if one.terminal.strand in targets
+            ]
             for look in looks
         }
         for way in spread(canvas, strand, [Way(0, *end) for end in self._ends(strand).items()], _TO_PART):
@@ -339,7 +353,10 @@ class Cluster:
             if least >= bound or not way.length or at_pin or way.spot in canvas.straight:
                 continue
             for look, port in by_arrival.get(way.step, ()) if canvas.is_clear(way.spot, strand) else ():
-                offset, cost = way.spot - port.spot, way.cost + look.cost + AT_THE_TIP * (way.step != -port.out)
+                offset, cost = (
+                    way.spot - port.spot,
+                    way.cost + look.cost + AT_THE_TIP * (way.step != -port.out),
+                )
                 floor = floors[id(look)]
                 for other, box in onwards[id(look)]:
                     floor += steps_to(other + offset, box)

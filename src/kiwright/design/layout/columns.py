@@ -79,7 +79,9 @@ def stacked(block: Canvas, drawn: list[Drawn], out: int) -> Drawn | None:
         column.absorb(one.canvas, spot_at(-edge // 2 * 2, place + top))
     for strand in (one for one in column.ports if one in column.waiting):
         connect(column, strand, _AMONG_THEMSELVES)
-    return Drawn(column, drawn[0].head, [piece for one in drawn for piece in one.left_over], drawn[0].facing_away)
+    return Drawn(
+        column, drawn[0].head, [piece for one in drawn for piece in one.left_over], drawn[0].facing_away
+    )
 
 
 def _level_at(block: Canvas, canvas: Canvas) -> int:

@@ -1,5 +1,6 @@
 """Between a sheet and the layout: symbols as pieces, and the finished drawing as items of the sheet."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import pairwise
@@ -17,6 +18,9 @@ from kiwright.model.items import property_nodes
 from kiwright.model.schematic import Symbol
 from kiwright.model.symbol_definition import Definition, SymbolPin
 from kiwright.sexpr import Node
+
+_FLAG_TEXT = "PWR_FLAG"
+_P_TYPE = re.compile(r"PNP|P[- ]?(MOS|CHANNEL|JFET)", re.IGNORECASE)
 
 
 def new_net(writer: SheetWriter, text: str, kind: MarkKind, named: bool = True) -> Net:
@@ -39,6 +43,8 @@ def symbol_piece(
     numbers = definition.node.child("pin_numbers")
     piece = Piece(ref, unit, fields.get("Value", ""), definition.body(unit, style), pins, texts)
     piece.shows_numbers = not (numbers and numbers.flag("hide"))
+    told = (definition.name, *(definition.fields.get(one, "") for one in ("ki_keywords", "Description")))
+    piece.is_p_type = piece.prefix == "Q" and _P_TYPE.search(" ".join(told)) is not None
     names = definition.node.child("pin_names")
     piece.names_outside = bool(
         names and not names.flag("hide") and not names.value("offset").strip("0.") and names.child("offset")
@@ -46,11 +52,15 @@ def symbol_piece(
     return piece
 
 
-def flag_piece(writer: SheetWriter, net: Net) -> Piece:
-    definition = writer.definition(POWER_FLAG)
-    piece = symbol_piece(definition, "#FLG", 1, definition.fields, definition.node)
+def flag_piece(writer: SheetWriter, net: Net, alias: str = "") -> Piece:
+    """With an alias it is that rail's power symbol, which ties the two together."""
+    definition = writer.power_definition(alias) if alias else writer.definition(POWER_FLAG)
+    fields = definition.fields | {"Value": alias or _FLAG_TEXT}
+    piece = symbol_piece(definition, "#FLG", 1, fields, definition.node)
     # Its pin has no length, and points into the flag.
-    piece.pins = [pin._replace(direction=ORIGIN._replace(y=1)) for pin in piece.pins]
+    piece.pins = [
+        pin._replace(direction=ORIGIN._replace(y=1 if piece.body.center.y < 0 else -1)) for pin in piece.pins
+    ]
     Terminal(piece, piece.pins, net)
     return piece
 
@@ -76,6 +86,15 @@ def add_terminals(piece: Piece, net_of: Callable[[list[SymbolPin]], Net | None])
             Terminal(piece, stack, net)
 
 
+def take_hidden_rails(piece: Piece) -> list[tuple[Net, str]]:
+    """The net and the name of each hidden power pin. It needs a tie, as a wire would end on nothing seen."""
+    hidden = [one for one in piece.terminals if one.pin.is_implicit_power]
+    for terminal in hidden:
+        piece.terminals.remove(terminal)
+        terminal.net.terminals.remove(terminal)
+    return [(one.net, one.pin.name) for one in hidden]
+
+
 def lay_out_on(writer: SheetWriter, sections: list[Section]) -> Layout:
     """In the sheet's free space. The paper grows where it has to."""
     space = Space(sheet_map(writer.sheet))
@@ -93,7 +112,9 @@ def place_fields(symbol: Symbol, placed: Placed) -> None:
 
 
 def write_flag(writer: SheetWriter, placed: Placed) -> None:
-    symbol = writer.add_symbol(writer.definition(POWER_FLAG), placed.placement)
+    text = placed.piece.value
+    definition = writer.definition(POWER_FLAG) if text == _FLAG_TEXT else writer.power_definition(text)
+    symbol = writer.add_symbol(definition, placed.placement, fields={"Value": text})
     place_fields(symbol, placed)
     if not placed.fields:
         dialect.hide_schematic_field(property_nodes(symbol.node)["Value"], writer.version)

@@ -14,7 +14,7 @@ def put_flag(blocks: list[Canvas], flag: Piece) -> bool:
     (terminal,) = flag.terminals
     looks = [look for look in small_looks(flag) if look.ports and not is_level(look.ports[0].out)]
     # Without its name, where there is no room for that.
-    looks += [plain_look(flag)._replace(cost=_NAMELESS)]
+    looks += [plain_look(flag)._replace(cost=_NAMELESS)] * (terminal.types == {"power_out"})
     homes = [(block, strand) for block in blocks for strand in block.ports if strand.net is terminal.net]
     best: tuple[float, Canvas, Strand, Look, list[int]] | None = None
     for block, strand in sorted(homes, key=lambda home: min(map(_remoteness, home[1].terminals))):

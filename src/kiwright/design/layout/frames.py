@@ -29,7 +29,7 @@ def find_frames(pieces: list[Piece]) -> list[Frame]:
     paths = (path for piece in pieces for start in _channel(piece) for path in _paths(start, free))
     for joints in sorted(paths, key=len):
         (first, _), (_, last) = joints[0], joints[-1]
-        is_alike = first.piece.body == last.piece.body and first.pin.name == last.pin.name in ("E", "S")
+        is_alike = first.piece.value == last.piece.value and first.pin.name == last.pin.name in ("E", "S")
         above, below = _height(first), _height(last)
         frame = Frame(joints, is_pair=above == below)
         if (above < below or (frame.is_pair and is_alike and len(joints) == 1)) and free >= {*frame.pieces}:
@@ -56,19 +56,22 @@ def _paths(start: Terminal, free: set[Piece]) -> Iterator[list[tuple[Terminal, T
                 yield path
             elif piece.prefix in ("R", "D") and piece.tips == len(piece.terminals) == 2:
                 seen.add(piece)
-                front += [(one, path) for one in piece.terminals if one is not far and len(path) <= _MOST_BETWEEN]
+                front += [
+                    (one, path) for one in piece.terminals if one is not far and len(path) <= _MOST_BETWEEN
+                ]
 
 
 def _height(end: Terminal) -> int:
-    """Towards which rail a transistor's other end leads: -1 for up, 1 for down, 0 if that is unclear."""
-    net = next(one for one in _channel(end.piece) if one is not end).net
-    beyond = (far.net.pole for one in net.terminals if one.piece.prefix in ("R", "L") for far in one.piece.terminals)
-    poles = {net.pole} if net.pole else set(beyond) - {0}
-    return (SOUTH in poles) - (NORTH in poles)
+    """Where a transistor's other end belongs, by its rail or else its kind: -1 up, 1 down."""
+    other = next(one for one in _channel(end.piece) if one is not end)
+    loads = (one.piece for one in other.net.terminals if one.piece.prefix in ("R", "L"))
+    poles = {other.net.pole} if other.net.pole else {far.net.pole for one in loads for far in one.terminals}
+    by_kind = -1 if (other.pin.name in ("E", "S")) == end.piece.is_p_type else 1
+    return (SOUTH in poles) - (NORTH in poles) or by_kind
 
 
 def frame_looks(frame: Frame, inputs: int) -> list[tuple[Look, int]]:
-    """Each part with its place, the first at the origin with its input on this side. Empty if it cannot be."""
+    """Each part with its place, the first at the origin with its input on this side; or nothing."""
     (first, second), *_ = frame.joints
     tail = NORTH if frame.is_pair and _height(first) > 0 else SOUTH
     head = _facing(first, tail, inputs)
@@ -90,21 +93,28 @@ def frame_looks(frame: Frame, inputs: int) -> list[tuple[Look, int]]:
 
 
 def put_frame(canvas: Canvas, frame: Frame, head: Look) -> list[Port]:
-    """Returns the ports. Those of a joint are at a tap in its middle, on the side away from the inputs."""
+    """Returns the ports. Those of a joint are at a tap in its middle."""
     inputs = next((port.out for port in head.ports if is_level(port.out)), WEST)
     joints, placed = [] if frame.is_pair else frame.joints, frame_looks(frame, inputs)
     joined, ports = {one for joint in joints for one in joint}, []
     spots = {port.terminal: port.spot + offset for look, offset in placed for port in look.ports}
     for look, offset in placed:
-        ports += put(canvas, look._replace(ports=[one for one in look.ports if one.terminal not in joined]), offset)
+        ports += put(
+            canvas, look._replace(ports=[one for one in look.ports if one.terminal not in joined]), offset
+        )
     for near, far in joints:
         wire = [*range(spots[near], spots[far] + 1, SOUTH)]
         canvas.add_wire(near.strand, wire)
         if _is_tapped(near):
             middle = wire[len(wire) // 2]
-            canvas.add_wire(near.strand, [middle, middle - inputs])
+            # A driver's wire comes from the side of the inputs.
+            is_driven = any(
+                one.piece.tips > 5 and not one.piece.is_connector for one in near.strand.terminals
+            )
+            out = inputs if is_driven else -inputs
+            canvas.add_wire(near.strand, [middle, middle + out])
             for terminal in (near, far):
-                ports.append(Port(terminal, middle - inputs, -inputs))
+                ports.append(Port(terminal, middle + out, out))
                 canvas.add_port(ports[-1])
     return ports
 

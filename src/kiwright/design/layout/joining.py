@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations
 
+from kiwright.design.layout.branches import add_branch, draw_branch, draw_family
 from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.channel import draw_channel
 from kiwright.design.layout.circuit import Piece, Strand
-from kiwright.design.layout.branches import add_branch, draw_branch, draw_family
 from kiwright.design.layout.cluster import Drawn
 from kiwright.design.layout.columns import column_of, feeding_ports, stacked
 from kiwright.design.layout.grid import (
@@ -38,6 +38,8 @@ _ACROSS_A_BUS = 10
 _MIRRORED, _CROSSING, _SHORT = 60, 3, 30
 # Small parts whose wire would cost more stand apart, and are joined by name.
 _NEARBY = 110
+# So does a block that one named wire would join, if that costs more.
+_ALONE = 75
 # A bundle of this many wires gets fewer trials.
 _WIDE = 12
 _TRIALS, _COMPARED = 4, 64
@@ -54,7 +56,12 @@ def blocks(waiting: list[Family]) -> Iterator[Canvas]:
         waiting += families(left_over)
         while family := _closest(block, candidates := [one for one in waiting if one not in refused]):
             column = column_of(block, family, candidates)
-            if column == [family] and _is_optional(block, family) and (ports := feeding_ports(block, family)) and (grown := add_branch(block, family, ports[0])):
+            if (
+                column == [family]
+                and _is_optional(block, family)
+                and (ports := feeding_ports(block, family))
+                and (grown := add_branch(block, family, ports[0]))
+            ):
                 block = grown
                 waiting.remove(family)
                 continue
@@ -113,7 +120,9 @@ def _best_joining(block: Canvas, column: list[Family]) -> tuple[Canvas, Drawn] |
     """The most promising places are tried out, wires and all."""
     found: list[Move] = []
     feeds = feeding_ports(block, column[0])
-    sides = [feeds[0].out] if feeds and (len(column) > 1 or column[0].is_branch) else [EAST, WEST, SOUTH, NORTH]
+    sides = (
+        [feeds[0].out] if feeds and (len(column) > 1 or column[0].is_branch) else [EAST, WEST, SOUTH, NORTH]
+    )
     for draw, reluctance in _drawings(block, column):
         # Drawing takes time, and this one could not win.
         if any(move.cost < reluctance + _SHORT * len(move.links) for move in found):
@@ -131,8 +140,10 @@ def _best_joining(block: Canvas, column: list[Family]) -> tuple[Canvas, Drawn] |
         if best and best[0] <= (1 if column[0].head.is_crystal else 1.25) * move.cost:
             break
         worth = UNWIRED * (sum(weight(link.strand) for link in move.links) - 0.2)
+        if len(move.links) == 1 and move.links[0].strand.net.named:
+            worth = min(worth, _ALONE)
         if all(_is_optional(block, one) for one in column):
-            worth = _NEARBY * (len(move.links) - 0.55) - move.penalty
+            worth = min(_NEARBY * (len(move.links) - 0.55) - move.penalty, UNWIRED + move.wiring / 2)
         trial = block.copy(move.cluster.canvas.ports)
         wiring = _join(trial, move, min(worth, best[0] - move.penalty) if best else worth)
         if wiring is not None:

@@ -185,6 +185,7 @@ def _mark(canvas: Canvas, strand: Strand, spots: list[int], is_whole: bool) -> N
     elif net.kind == "label" and not is_walled_in:
         # A label stands on its wire from end to end, so that nobody takes it for a neighbour's.
         foot = [anchor, *_foot(net, anchor, facing)]
+        canvas.straight.update(foot[1:-1])
         if bare := [index for index, spot in enumerate(foot) if index and spot not in own]:
             canvas.add_wire(strand, foot[bare[0] - 1 :])
             anchor, facing = foot[-1], -facing

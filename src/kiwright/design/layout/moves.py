@@ -159,7 +159,10 @@ def _is_thicket(wired: list[Link], labelled: list[Link]) -> bool:
 def _outermost(canvas: Canvas, strand: Strand) -> tuple[int, int] | None:
     """An open port or else the last spot of the wire that leaves the first port, with the way out."""
     ends = canvas.ends(strand, canvas.links[strand])
-    first = min(canvas.ports[strand], key=lambda one: not (one.terminal.piece.is_stage and "output" in one.terminal.types))
+    first = min(
+        canvas.ports[strand],
+        key=lambda one: not (one.terminal.piece.is_stage and "output" in one.terminal.types),
+    )
     if port := next((one for one in canvas.ports[strand] if one.spot in canvas.open), None):
         return port.spot, port.out
     spot = first.spot
@@ -192,6 +195,8 @@ def moves(block: Canvas, cluster: Drawn, sides: list[int]) -> Iterator[Move]:
     turning = sum(link.out == link.other_out for link in links)
     drawback = _BACKWARDS * cluster.facing_away + 40 * len(cluster.left_over) + 10 * turning
     signal, onward = _signal_path(block, cluster.canvas, links)
+    # A crystal belongs at its pins, even if their neighbours then need labels.
+    hindrance = 10 if cluster.head.is_crystal else 50
     for side in sides if links else ():
         # The axis along which it slides, and the other one.
         a, b = (0, 1) if is_level(side) else (1, 0)
@@ -211,7 +216,10 @@ def moves(block: Canvas, cluster: Drawn, sides: list[int]) -> Iterator[Move]:
         exits = [(coordinates(one.spot), weight(one.terminal.strand)) for one in unserved if one.out == side]
         sense = 1 if side > 0 else -1
         across = [link for link in likely if link.out == side == -link.other_out and is_level(side)]
-        shores = Shore(fixed, sense, [one.spot for one in across]), Shore(moving, -sense, [one.other_spot for one in across])
+        shores = (
+            Shore(fixed, sense, [one.spot for one in across]),
+            Shore(moving, -sense, [one.other_spot for one in across]),
+        )
         is_named = all(link.strand.net.named for link in across)
         for shift in dict.fromkeys([*usual, middle, *(middle + nudge for nudge in _NUDGES)]):
             near = fixed[(fixed[:, b] < own[b + 2] + shift + 3) & (own[b] + shift - 3 < fixed[:, b + 2])]
@@ -225,7 +233,11 @@ def moves(block: Canvas, cluster: Drawn, sides: list[int]) -> Iterator[Move]:
             channel = plan_channel([link.span(spot_at(0, shift)) for link in across])
             if channel.crossings > max(_SCRAMBLE, _CROSSINGS_EACH * len(across)) and is_named:
                 continue
-            strays = (gap for link, gap in zip(likely, apart, strict=True) if link.out == side and link not in across)
+            strays = (
+                gap
+                for link, gap in zip(likely, apart, strict=True)
+                if link.out == side and link not in across
+            )
             room = 8 + _TRACK * (channel.width + min(sum(gap[b] != shift for gap in strays), 24))
             needs = [sense * gap[a] + _TRACK * (len(facing) > 2) for gap in facing]
             needs += clearance(*shores, shift)
@@ -257,7 +269,9 @@ def moves(block: Canvas, cluster: Drawn, sides: list[int]) -> Iterator[Move]:
                 for at, worth in exits
                 if placed[b] <= at[b] <= placed[b + 2] and abs(near_edge - at[a]) < _WAY_OUT
             )
-            penalty = drawback + 50 * sum(in_front) + UNWIRED * sum(weight(link.strand) for link in labelled)
+            penalty = (
+                drawback + hindrance * sum(in_front) + UNWIRED * sum(weight(link.strand) for link in labelled)
+            )
             penalty += 0.05 * (whole.width - bounds.width + 2 * (whole.height - bounds.height))
             if signal:
                 length = estimate(signal.spot, signal.out, signal.other_spot + offset, -signal.other_out)

@@ -45,7 +45,7 @@ class Family:
     def is_branch(self) -> bool:
         """Whether it is small parts alone, which serve the pin of a hub."""
         head = self.head
-        return not (head.is_hub or head.is_crystal or head.is_stage or head.is_control or head.tips > 2)
+        return not (head.is_hub or head.is_crystal or head.is_stage or _stands_alone(head))
 
 
 @dataclass(eq=False)
@@ -73,6 +73,8 @@ def partition(pieces: list[Piece]) -> tuple[list[Family], list[Bank]]:
     nets = list(dict.fromkeys(terminal.net for piece in pieces for terminal in piece.terminals))
     for net in nets:
         _make_strands(net)
+    for net in (one for one in nets if one.named and not one.pole):
+        _keep_to_one_side(net)
     _find_inlets(nets)
     banks = _share_out_capacitors(pieces)
     banked = {piece for bank in banks for piece in bank.capacitors}
@@ -115,6 +117,27 @@ def _make_strands(net: Net) -> None:
             is_close = side == next_side and sum(map(abs, next_at.minus(at))) <= 6 * GRID
             if is_close and at in by_tip and next_at in by_tip:
                 by_tip[at].strand.take(by_tip[next_at])
+
+
+def _keep_to_one_side(net: Net) -> None:
+    """No wire goes round a large chip, so a net's parts stand at that one of its pins which has most room."""
+    own = [one for one in net.terminals if one.piece.is_hub]
+    if len({(one.piece, one.strand) for one in own}) != 1 or own[0].piece.tips <= _SMALL_HUB:
+        return
+    chip, strand = own[0].piece, own[0].strand
+
+    def room(one: Terminal) -> int:
+        beside = (
+            far for far in chip.terminals if far.pin.direction == one.pin.direction and far.net is not one.net
+        )
+        return min((sum(map(abs, far.pin.at.minus(one.pin.at))) for far in beside), default=0)
+
+    side = max(own, key=room).pin.direction
+    apart = Strand(strand.net)
+    for terminal in [*strand.terminals] if side.x else ():
+        ends = [terminal] if terminal in own else far_ends(terminal, False)
+        if ends and all(one.piece is chip and one.pin.direction.x == -side.x for one in ends):
+            (apart if terminal in own else Strand(net)).take(terminal)
 
 
 def far_ends(start: Terminal, outwards: bool = True) -> list[Terminal]:
@@ -209,7 +232,8 @@ def _served(supply: Net) -> tuple[list[Terminal], list[Terminal]]:
         supplies = {one.net for one in piece.terminals if _is_supply(one.net)}
         if piece.is_hub and not piece.is_connector:
             converts = any(
-                "power_out" in one.types or one.pin.name in ("SW", "LX") for one in piece.terminals
+                "power_out" in one.types or one.pin.name in ("SW", "LX", "OUT", "VOUT", "VO")
+                for one in piece.terminals
             )
             if converts and piece.tips <= _SMALL_HUB:
                 regulators.setdefault(piece, terminal)
@@ -237,13 +261,14 @@ def families(pieces: list[Piece]) -> list[Family]:
         homes |= dict.fromkeys(frame.pieces, Family(frame.pieces[0], frame=frame))
     free = {piece: None for piece in free if piece not in homes}
     # A transistor is a stage of its own, with its resistors around it.
-    stages = [
-        piece for piece in free if (piece.prefix in ("Q", "D", "LED") and piece.tips > 2) or piece.is_control
-    ]
+    stages = [*filter(_stands_alone, free)]
     for piece in stages:
         homes[piece] = Family(piece)
         del free[piece]
-    found, hubs = list(dict.fromkeys(homes.values())), [*framed, *stages, *(piece for piece in homes if piece.is_hub)]
+    found, hubs = (
+        list(dict.fromkeys(homes.values())),
+        [*framed, *stages, *(piece for piece in homes if piece.is_hub)],
+    )
     # A connector keeps only what hangs from its pins, unless nothing else wants the rest.
     _gather(homes, hubs, free, lambda head, piece: not head.is_connector or _is_beside(head, piece))
     _gather(homes, [piece for piece in homes if not homes[piece].head.is_crystal], free)
@@ -256,6 +281,10 @@ def families(pieces: list[Piece]) -> list[Family]:
     for family in found:
         family.members.sort(key=order.__getitem__)
     return sorted(found, key=lambda family: order[family.head])
+
+
+def _stands_alone(piece: Piece) -> bool:
+    return (piece.prefix in ("Q", "D", "LED") and piece.tips > 2) or piece.is_control
 
 
 def _load_parts(crystal: Piece, free: dict[Piece, None]) -> list[Piece]:
@@ -272,7 +301,13 @@ def _load_parts(crystal: Piece, free: dict[Piece, None]) -> list[Piece]:
 
 
 def _is_beside(connector: Piece, piece: Piece) -> bool:
-    return piece.tips < 3 and any(strand in connector.strands for strand in piece.strands)
+    shared = [
+        one.piece for strand in piece.strands if strand in connector.strands for one in strand.terminals
+    ]
+    # A resistor to a rail has more room at the small stage that the line feeds.
+    others = [one for one in shared if one is not connector and one.tips > 1 and not one.hangs]
+    has_other_home = connector.tips > 4 and others and all(one.tips <= _SMALL_HUB for one in others)
+    return piece.tips < 3 and bool(shared) and not (piece.prefix == "R" and piece.hangs and has_other_home)
 
 
 def _as_head(piece: Piece) -> tuple[bool, ...]:

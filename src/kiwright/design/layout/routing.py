@@ -199,8 +199,8 @@ class _Window:
                 if came := [_upright(arrivals[one], one) for one in (axis, -axis) if one in arrivals]:
                     turn = (np.minimum(*came) if len(came) > 1 else came[0]) + self._bend
                     turns |= {one: _facing(turn, one) for one in SIDEWAYS[axis]}
-        cost, bends, spot, step = best
-        return Wire(cost / _STEP, self._traced(layers[: bends + 1], spot, step)) if bends >= 0 else None
+        total, bends, spot, step = best
+        return Wire(total / _STEP, self._traced(layers[: bends + 1], spot, step)) if bends >= 0 else None
 
     def _swept(self, turn: Raster, step: int) -> Raster:
         sums = self._sums[step]
