@@ -13,7 +13,7 @@ from kiwright.geometry.plane import Box
 
 # A chip with no more pins than this has room for all its parts.
 _ROOMY = 8
-# In steps, between the pins of like branches that belong together.
+# In steps, for each of their parts, between the pins of like branches that belong together.
 _NEAR = 6
 # In cells: the least height between two pins of a branch, and how far a wall behind them reaches.
 _RUNG, _WALL = 20, 60
@@ -25,7 +25,7 @@ class _Branch(NamedTuple):
 
     def is_twin_of(self, other: "_Branch") -> bool:
         port, others = self.ports[0], other.ports[0]
-        is_near = port.out == others.out and distance(port.spot, others.spot) <= _NEAR
+        is_near = port.out == others.out and distance(port.spot, others.spot) <= _NEAR * len(self.pieces)
         return is_near and pattern(self.pieces) == pattern(other.pieces)
 
 

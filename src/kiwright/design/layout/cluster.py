@@ -259,8 +259,16 @@ class Cluster:
         self._open(ports, _WITHIN)
         self._settle(reached)
 
+    def _leaves_easily(self, piece: Piece) -> bool:
+        """One part that hangs on a nameless net would look lost at the end of a long wire."""
+        branch = self._branches.get(piece, ())
+        is_lost = len(branch) == 1 and piece.hangs and not all(one.net.named for one in piece.terminals)
+        return bool(branch) and not is_lost
+
     def _is_askew(self, choice: Choice, is_bridge: bool) -> bool:
-        if choice.look.cost > _LYING or any(self._goes_on(one) and is_pair(one) for one in choice.hinders):
+        if choice.look.cost > _LYING or not self._leaves_easily(choice.look.piece):
+            return choice.look.cost > _LYING
+        if any(self._goes_on(one) and is_pair(one) for one in choice.hinders):
             return True
         return choice.cost - choice.way.length > _ASKEW * (
             4 if is_bridge else 1 if choice.way.bends > 1 else 2
@@ -330,7 +338,7 @@ class Cluster:
             for look in looks
         }
         lowest = min(look.cost + floors[id(look)] for look in looks)
-        bound = (_IN_A_CROWD if piece in self._branches else _TO_PART.cost) + _UNWIRED * len(goals)
+        bound = (_IN_A_CROWD if self._leaves_easily(piece) else _TO_PART.cost) + _UNWIRED * len(goals)
         span = max(
             (distance(a.spot, b.spot) for look in looks for a in look.ports for b in look.ports), default=0
         )

@@ -45,7 +45,15 @@ def column_of(block: Canvas, family: Family, candidates: list[Family]) -> list[F
         if not (one.is_branch or other.is_branch):
             return _kind(one.head) == _kind(other.head)
         is_near = min(abs(a - b) for a in rows[one] for b in rows[other]) <= _APART
-        return is_near and not (one.head.is_connector or other.head.is_connector)
+        # Unlike parts make way for a branch only if that has no name to be joined by.
+        is_bound = any(
+            not port.terminal.net.named
+            for each in (one, other)
+            if each.is_branch
+            for port in feeding_ports(block, each)
+        )
+        is_plain = not (one.head.is_connector or other.head.is_connector)
+        return is_near and is_plain and (is_bound or one.pattern == other.pattern)
 
     column = [family]
     for member in column if family in rows else ():

@@ -38,8 +38,8 @@ _ACROSS_A_BUS = 10
 _MIRRORED, _CROSSING, _SHORT = 60, 3, 30
 # Small parts whose wire would cost more stand apart, and are joined by name.
 _NEARBY = 110
-# So does a block that one named wire would join, if that costs more.
-_ALONE = 75
+# The most that a named wire may cost, unless it is ruled or has company.
+_ALONE = 95
 # A bundle of this many wires gets fewer trials.
 _WIDE = 12
 _TRIALS, _COMPARED = 4, 64
@@ -84,9 +84,10 @@ def blocks(waiting: list[Family]) -> Iterator[Canvas]:
 
 
 def _importance(family: Family) -> tuple[bool, float]:
-    """A chip, unless all are much smaller than a connector."""
+    """A chip, unless all are much smaller than a connector, or are gates and amplifiers that it feeds."""
     head = family.head
-    return head.is_hub, sum(not one.net.pole for one in head.terminals) / (2.5 if head.is_connector else 1)
+    signals = sum(not one.net.pole for one in head.terminals)
+    return head.is_hub, 1.3 + signals / 100 if head.is_stage else signals / (2.5 if head.is_connector else 1)
 
 
 def _linked(block: Canvas, column: list[Family]) -> set[Strand]:
@@ -132,7 +133,7 @@ def _best_joining(block: Canvas, column: list[Family]) -> tuple[Canvas, Drawn] |
     shortlist: list[Move] = []
     for move in sorted(found, key=lambda move: move.cost):
         alike = (one for one in shortlist if one.side == move.side and one.cluster is move.cluster)
-        trials = _TRIALS if len(move.links) < _WIDE else _TRIALS // 2
+        trials = _TRIALS * (1 + move.cluster.head.is_crystal) if len(move.links) < _WIDE else _TRIALS // 2
         if len(shortlist) < trials and all(distance(one.offset, move.offset) > 16 for one in alike):
             shortlist.append(move)
     best: tuple[float, Canvas, Move] | None = None
@@ -140,8 +141,6 @@ def _best_joining(block: Canvas, column: list[Family]) -> tuple[Canvas, Drawn] |
         if best and best[0] <= (1 if column[0].head.is_crystal else 1.25) * move.cost:
             break
         worth = UNWIRED * (sum(weight(link.strand) for link in move.links) - 0.2)
-        if len(move.links) == 1 and move.links[0].strand.net.named:
-            worth = min(worth, _ALONE)
         if all(_is_optional(block, one) for one in column):
             worth = min(_NEARBY * (len(move.links) - 0.55) - move.penalty, UNWIRED + move.wiring / 2)
         trial = block.copy(move.cluster.canvas.ports)
@@ -199,7 +198,11 @@ def _limits(link: Link, move: Move) -> Limits:
     most = direct + (_DETOUR + _IN_COMPANY * fellows if fellows else _DETOUR_ALONE)
     is_stray = fellows < 2 and link.on_chips[0] and move.cluster.head.is_connector
     crossing = _ACROSS_A_BUS if is_stray else limits.crossing
-    return Limits(min(limits.cost, most), 2 if any(link.on_chips) else limits.bends, crossing)
+    return Limits(
+        min(limits.cost, most, _ALONE + _IN_COMPANY * fellows),
+        2 if any(link.on_chips) else limits.bends,
+        crossing,
+    )
 
 
 def _is_optional(block: Canvas, family: Family) -> bool:

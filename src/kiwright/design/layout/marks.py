@@ -200,7 +200,8 @@ def _aside_shape(net: Net, facing: int) -> Shape:
 def _aside(canvas: Canvas, strand: Strand, spots: list[int]) -> tuple[int, int] | None:
     """A place on an upright wire from which a level label can stand out, and the way in which it runs."""
     links, places = canvas.links[strand], list[tuple[bool, bool, int, int, int]]()
-    for spot in spots:
+    # A supply's name stands at its top.
+    for spot in sorted(spots) if strand.net.pole == NORTH else spots:
         if {spot + NORTH, spot + SOUTH} & links[spot] and canvas.is_clear(spot, strand):
             for facing in (EAST, WEST):
                 if canvas.fits(shape := _aside_shape(strand.net, facing), spot):

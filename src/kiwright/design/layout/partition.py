@@ -222,6 +222,11 @@ def _share_out_capacitors(pieces: list[Piece]) -> list[Bank]:
     return banks
 
 
+def _gives_power(terminal: Terminal) -> bool:
+    is_output = terminal.pin.name in ("OUT", "VOUT", "VO") and _is_supply(terminal.net)
+    return is_output or "power_out" in terminal.types or terminal.pin.name in ("SW", "LX")
+
+
 def _served(supply: Net) -> tuple[list[Terminal], list[Terminal]]:
     """One terminal of each regulator or filter on a rail, and one of each load, the largest first."""
     regulators: dict[Piece, Terminal] = {}
@@ -231,10 +236,7 @@ def _served(supply: Net) -> tuple[list[Terminal], list[Terminal]]:
         piece = terminal.piece
         supplies = {one.net for one in piece.terminals if _is_supply(one.net)}
         if piece.is_hub and not piece.is_connector:
-            converts = any(
-                "power_out" in one.types or one.pin.name in ("SW", "LX", "OUT", "VOUT", "VO")
-                for one in piece.terminals
-            )
+            converts = any(map(_gives_power, piece.terminals))
             if converts and piece.tips <= _SMALL_HUB:
                 regulators.setdefault(piece, terminal)
             elif terminal.types & {"power_in", "power_out", "passive"}:

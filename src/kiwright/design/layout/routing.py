@@ -36,11 +36,14 @@ _STEP, _WALL = 4, 100_000
 _LANES = [(np.array(costs) * _STEP).astype(np.int32) for costs in LANES]
 # In steps: how far a wire may stray from the box around its ends.
 _FURTHEST = 56
+# What speaks against a place for each bend after its wire's second.
+_WINDING = 15
 
 
 class Wire(NamedTuple):
     cost: float
     path: list[int]
+    bends: int
 
 
 def estimate(start: int, leaving: int, end: int, arriving: int) -> int:
@@ -68,7 +71,7 @@ def connect(canvas: Canvas, strand: Strand, limits: Limits) -> float:
         wire = route(canvas, strand, canvas.ends(strand, part), canvas.ends(strand, others), limits)
         if wire:
             canvas.add_wire(strand, wire.path)
-            cost += wire.cost
+            cost += wire.cost + _WINDING * max(wire.bends - 2, 0)
         else:
             tried.update(part)
     return cost
@@ -200,7 +203,9 @@ class _Window:
                     turn = (np.minimum(*came) if len(came) > 1 else came[0]) + self._bend
                     turns |= {one: _facing(turn, one) for one in SIDEWAYS[axis]}
         total, bends, spot, step = best
-        return Wire(total / _STEP, self._traced(layers[: bends + 1], spot, step)) if bends >= 0 else None
+        return (
+            Wire(total / _STEP, self._traced(layers[: bends + 1], spot, step), bends) if bends >= 0 else None
+        )
 
     def _swept(self, turn: Raster, step: int) -> Raster:
         sums = self._sums[step]
