@@ -13,7 +13,13 @@ from support.plots import plot
 from support.redrawing import SHEETS, faults, prepare, title, wired
 
 # No choice in the layout was made with these in view.
-HELD_OUT = [("glasgow", "io_buffer.kicad_sch"), ("video", "pal-ntsc.kicad_sch")]
+HELD_OUT = [
+    ("RoyalBlue54L-Feather", "sch/nRF54L15.kicad_sch"),
+    ("glasgow", "io_banks.kicad_sch"),
+    ("hv_converter", None),
+    ("video", "esvideo.kicad_sch"),
+    ("vme-wren", "sfp+.kicad_sch"),
+]
 REGULATOR = {
     "parts": [
         {"ref": "U1", "symbol": "Regulator_Linear:AMS1117-3.3"},
@@ -29,7 +35,7 @@ def redrawn(judge, sheets, pictures):
 
     results = {}
     with new_lab() as lab:
-        session = lab.connect()
+        session = lab.spawn(profile="build", mode="write")
         for design, sheet in (one for one in sheets if one[0] in corpus()):
             name = title(design, sheet)
             project, arguments, pairs = prepare(lab, judge, design, sheet)

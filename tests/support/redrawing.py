@@ -106,6 +106,12 @@ SHEETS = [
     ("RoyalBlue54L-Feather", "sch/nPM1300.kicad_sch"),
     ("kit-dev-coldfire-xilinx_5213", "in_out_conn.kicad_sch"),
     ("laser_driver", None),
+    ("glasgow", "io_buffer.kicad_sch"),
+    ("video", "pal-ntsc.kicad_sch"),
+    ("video", "graphic.kicad_sch"),
+    ("vme-wren", "power-supply-2.kicad_sch"),
+    ("Class-D", None),
+    ("Q17ng", None),
 ]
 
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from kiwright.design.layout.canvas import Canvas, Port, Room
 from kiwright.design.layout.circuit import Piece, Strand
 from kiwright.design.layout.cluster import Cluster, Drawn
+from kiwright.design.layout.families import Family, pattern
 from kiwright.design.layout.grid import EAST, Shape, distance, is_level, spot_at
 from kiwright.design.layout.looks import Look
 from kiwright.design.layout.moves import facing_away
-from kiwright.design.layout.partition import Family, pattern
 from kiwright.geometry.plane import Box
 
 # A chip with no more pins than this has room for all its parts.

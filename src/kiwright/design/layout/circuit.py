@@ -15,6 +15,8 @@ from kiwright.model.symbol_definition import Placement, SymbolPin
 if TYPE_CHECKING:
     from kiwright.design.layout.looks import Look
 
+# A hub with more pins than this is a large chip, with its capacitors in a row beside it.
+SMALL_HUB = 10
 MarkKind = Literal["power", "label", "global_label", "hierarchical_label"]
 _CONNECTORS = {"J", "P", "CN", "CON", "CONN", "USB"}
 _OUTPUTS = {"tri_state", "open_collector", "open_emitter"}
@@ -52,6 +54,10 @@ class Net:
         if self.kind == "power" or (len(self.terminals) > 4 and (is_decoupled or is_supply_name(self.name))):
             return SOUTH if self.name.startswith(("-", "VEE", "V-")) else NORTH
         return 0
+
+    @property
+    def is_supply(self) -> bool:
+        return bool(self.pole) and not is_ground_name(self.name)
 
 
 @dataclass(eq=False)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas, Port
 from kiwright.design.layout.circuit import Piece, Strand
+from kiwright.design.layout.families import is_pair
 from kiwright.design.layout.frames import Frame, put_frame
 from kiwright.design.layout.grid import (
     CELL,
@@ -20,7 +21,6 @@ from kiwright.design.layout.grid import (
 from kiwright.design.layout.habits import feeds_back, habit, hanging_pole, is_rung
 from kiwright.design.layout.looks import Look, caption_hub, put, small_looks
 from kiwright.design.layout.marks import IN_THE_WAY, keep_room, room_cost, rooms_at, settle
-from kiwright.design.layout.partition import is_pair
 from kiwright.design.layout.paths import AT_THE_TIP, Limits, Way, spread
 from kiwright.design.layout.routing import connect, nearest, route
 from kiwright.design.layout.rows import comb, draw_row, draw_stairs, neighbours

@@ -5,8 +5,8 @@ from statistics import median_low
 from kiwright.design.layout.canvas import Canvas, Port
 from kiwright.design.layout.circuit import Piece
 from kiwright.design.layout.cluster import Drawn
+from kiwright.design.layout.families import Family, is_pair
 from kiwright.design.layout.grid import EAST, coordinates, is_level, spot_at
-from kiwright.design.layout.partition import Family, is_pair
 from kiwright.design.layout.paths import Limits
 from kiwright.design.layout.routing import connect
 from kiwright.geometry.plane import Box

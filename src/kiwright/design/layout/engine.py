@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
+from kiwright.design.layout.blocks import blocks
 from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.circuit import Drawing, Piece
+from kiwright.design.layout.families import Family, pattern
 from kiwright.design.layout.flags import choose_bearer, put_flag
 from kiwright.design.layout.grid import NORTH, spot_at
-from kiwright.design.layout.joining import blocks
 from kiwright.design.layout.looks import plain_look, put
 from kiwright.design.layout.page import arrange, gathered, put_beside
-from kiwright.design.layout.partition import Family, partition, pattern
+from kiwright.design.layout.partition import partition
 from kiwright.design.layout.rows import draw_bank
 from kiwright.geometry.plane import Box
 

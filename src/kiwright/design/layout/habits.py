@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from kiwright.design.layout.canvas import Canvas, Port
 from kiwright.design.layout.circuit import Piece, Strand
+from kiwright.design.layout.families import Family
 from kiwright.design.layout.frames import frame_looks
 from kiwright.design.layout.grid import EAST, NORTH, SOUTH, WEST, coordinates, distance, is_level
 from kiwright.design.layout.looks import Look, hub_turns, plain_look, small_looks
 from kiwright.design.layout.marks import rooms_at
-from kiwright.design.layout.partition import Family
 
 _INWARD, _OUT_OF_LINE, _STANDING = 1.5, 6, 80
 # In cells: a part that is out of line by less looks like a slip.

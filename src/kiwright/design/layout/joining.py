@@ -1,15 +1,16 @@
-"""Putting clusters that share signals side by side, and wiring them together."""
+"""Putting a family, or a column of them, beside a block and wiring the two together."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations
 
-from kiwright.design.layout.branches import add_branch, draw_branch, draw_family
+from kiwright.design.layout.branches import draw_branch, draw_family
 from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.channel import draw_channel
-from kiwright.design.layout.circuit import Piece, Strand
+from kiwright.design.layout.circuit import Piece
 from kiwright.design.layout.cluster import Drawn
-from kiwright.design.layout.columns import column_of, feeding_ports, stacked
+from kiwright.design.layout.columns import feeding_ports, stacked
+from kiwright.design.layout.families import Family, is_pair
 from kiwright.design.layout.grid import (
     EAST,
     NORTH,
@@ -23,8 +24,7 @@ from kiwright.design.layout.grid import (
 from kiwright.design.layout.habits import head_looks
 from kiwright.design.layout.looks import Look
 from kiwright.design.layout.marks import settle
-from kiwright.design.layout.moves import UNWIRED, Link, Move, facing_away, moves, weight
-from kiwright.design.layout.partition import Family, families, is_pair
+from kiwright.design.layout.moves import CROSSING, UNWIRED, Link, Move, moves, weight
 from kiwright.design.layout.paths import Limits
 from kiwright.design.layout.routing import connect
 
@@ -35,7 +35,8 @@ _MORE_PINS = Limits(cost=55, bends=2)
 _IN_COMPANY, _DETOUR, _DETOUR_ALONE = 9, 70, 42
 # What each crossing costs a named wire from a chip to a connector, if it has little company.
 _ACROSS_A_BUS = 10
-_MIRRORED, _CROSSING, _SHORT = 60, 3, 30
+# What speaks against a mirrored chip, and what a short wire costs.
+_MIRRORED, _SHORT = 60, 30
 # Small parts whose wire would cost more stand apart, and are joined by name.
 _NEARBY = 110
 # The most that a named wire may cost, unless it is ruled or has company.
@@ -43,55 +44,6 @@ _ALONE = 95
 # A bundle of this many wires gets fewer trials.
 _WIDE = 12
 _TRIALS, _COMPARED = 4, 64
-
-
-def blocks(waiting: list[Family]) -> Iterator[Canvas]:
-    """Each is as many families as tidy wires can join."""
-    waiting = list(waiting)
-    while waiting:
-        first = max(waiting, key=_importance)
-        waiting.remove(first)
-        block, _, left_over, _ = draw_family(first, min(head_looks(first), key=facing_away))
-        refused: set[Family] = set()
-        waiting += families(left_over)
-        while family := _closest(block, candidates := [one for one in waiting if one not in refused]):
-            column = column_of(block, family, candidates)
-            if (
-                column == [family]
-                and _is_optional(block, family)
-                and (ports := feeding_ports(block, family))
-                and (grown := add_branch(block, family, ports[0]))
-            ):
-                block = grown
-                waiting.remove(family)
-                continue
-            # What is tied more closely to a family that stays out, stays out with it.
-            own, ties = _strength(_linked(block, [family])), (family.strands & one.strands for one in refused)
-            joined = None if own < max(map(_strength, ties), default=0) else _best_joining(block, column)
-            if not joined and len(column) > 1 and not any(one.net.named for one in _linked(block, column)):
-                joined = _best_joining(block, column := [family])
-            if joined:
-                block, cluster = joined
-                waiting = [one for one in waiting if one not in column] + families(cluster.left_over)
-            else:
-                refused.update(column)
-                hopeful = {strand for one in waiting if one not in refused for strand in one.strands}
-                for strand in [one for one in block.ports if one in block.waiting and one not in hopeful]:
-                    settle(block, strand)
-        for strand in [one for one in block.ports if one in block.waiting]:
-            settle(block, strand)
-        yield block
-
-
-def _importance(family: Family) -> tuple[bool, float]:
-    """A chip, unless all are much smaller than a connector, or are gates and amplifiers that it feeds."""
-    head = family.head
-    signals = sum(not one.net.pole for one in head.terminals)
-    return head.is_hub, 1.3 + signals / 100 if head.is_stage else signals / (2.5 if head.is_connector else 1)
-
-
-def _linked(block: Canvas, column: list[Family]) -> set[Strand]:
-    return {strand for one in column for strand in one.strands} & block.waiting
 
 
 def _drawings(block: Canvas, column: list[Family]) -> Iterator[tuple[Callable[[], Drawn | None], int]]:
@@ -117,7 +69,7 @@ def _drawings(block: Canvas, column: list[Family]) -> Iterator[tuple[Callable[[]
         yield partial(draw, index), reluctance * bool(index) * len(looks)
 
 
-def _best_joining(block: Canvas, column: list[Family]) -> tuple[Canvas, Drawn] | None:
+def best_joining(block: Canvas, column: list[Family]) -> tuple[Canvas, Drawn] | None:
     """The most promising places are tried out, wires and all."""
     found: list[Move] = []
     feeds = feeding_ports(block, column[0])
@@ -141,7 +93,7 @@ def _best_joining(block: Canvas, column: list[Family]) -> tuple[Canvas, Drawn] |
         if best and best[0] <= (1 if column[0].head.is_crystal else 1.25) * move.cost:
             break
         worth = UNWIRED * (sum(weight(link.strand) for link in move.links) - 0.2)
-        if all(_is_optional(block, one) for one in column):
+        if all(one.is_optional(block.waiting) for one in column):
             worth = min(_NEARBY * (len(move.links) - 0.55) - move.penalty, UNWIRED + move.wiring / 2)
         trial = block.copy(move.cluster.canvas.ports)
         wiring = _join(trial, move, min(worth, best[0] - move.penalty) if best else worth)
@@ -205,35 +157,6 @@ def _limits(link: Link, move: Move) -> Limits:
     )
 
 
-def _is_optional(block: Canvas, family: Family) -> bool:
-    """A branch whose nets have names can do without a wire, and takes the room that is left."""
-    return family.is_branch and all(one.net.named for one in _linked(block, [family]))
-
-
-def _strength(strands: set[Strand]) -> float:
-    return sum(sorted(map(weight, strands)))
-
-
-def _closest(block: Canvas, candidates: list[Family]) -> Family | None:
-    def shared(family: Family) -> float:
-        linked = _linked(block, [family])
-        if family.is_branch and linked:
-            return 0.1 if _is_optional(block, family) else 25
-        return _strength(linked) * (50 if family.head.is_crystal else 1)
-
-    def height(family: Family) -> int:
-        return min(
-            (block.ports[one][0].spot for one in family.head.strands if one in block.waiting), default=0
-        )
-
-    best = max(candidates, key=shared, default=None)
-    if not (best and shared(best)):
-        return None
-    # From the top down, since each connector's caption stands in the way of the wires just above it.
-    alike = [one for one in candidates if one.head.is_connector and shared(one) >= 0.7 * shared(best)]
-    return min(alike, key=height) if best.head.is_connector else best
-
-
 def _join(block: Canvas, move: Move, budget: float) -> float | None:
     """What the wires cost; None as soon as that passes the budget."""
     block.absorb(move.cluster.canvas, move.offset)
@@ -256,7 +179,7 @@ def _join(block: Canvas, move: Move, budget: float) -> float | None:
     most_missed *= not move.cluster.head.is_crystal
     parts = {link.strand: len(block.components(link.strand)) for link in move.links}
     ruled = draw_channel(block, [link.span(move.offset) for link in move.links], move.channel, move.side)
-    total = 0.0 + _CROSSING * move.channel.crossings
+    total = float(CROSSING * move.channel.crossings)
     for link in sorted(move.links, key=urgency):
         strand = link.strand
         before = parts[strand]

@@ -11,6 +11,7 @@ from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.channel import PITCH, Channel, Shore, Span, clearance, plan_channel, shut
 from kiwright.design.layout.circuit import Strand
 from kiwright.design.layout.cluster import Drawn
+from kiwright.design.layout.families import is_pair
 from kiwright.design.layout.grid import (
     EAST,
     NORTH,
@@ -24,12 +25,12 @@ from kiwright.design.layout.grid import (
     spot_at,
 )
 from kiwright.design.layout.looks import Look
-from kiwright.design.layout.partition import far_ends, is_pair
+from kiwright.design.layout.partition import far_ends
 from kiwright.design.layout.routing import estimate
 from kiwright.design.sch.extents import union
 
 UNWIRED, _BACKWARDS, _UPSTREAM, _AGAINST_THE_CURRENT = 220, 45, 60, 60
-_KNOT, _CROSSING = 30, 3
+_KNOT, CROSSING = 30, 3
 # In cells, as is the rest. Between two wires side by side.
 _TRACK = 2 * PITCH
 # What a port that waits for its wire needs in front of it.
@@ -229,7 +230,6 @@ def moves(block: Canvas, cluster: Drawn, sides: list[int]) -> Iterator[Move]:
             overlaps = (
                 near[:, None, a + 2] - moving[:, a] if side > 0 else moving[:, a + 2] - near[:, None, a]
             )
-            # Each wire that jogs needs a track of its own, between the ports and between all else.
             channel = plan_channel([link.span(spot_at(0, shift)) for link in across])
             if channel.crossings > max(_SCRAMBLE, _CROSSINGS_EACH * len(across)) and is_named:
                 continue
@@ -238,6 +238,7 @@ def moves(block: Canvas, cluster: Drawn, sides: list[int]) -> Iterator[Move]:
                 for link, gap in zip(likely, apart, strict=True)
                 if link.out == side and link not in across
             )
+            # Each wire that jogs needs a track of its own, between the ports and between all else.
             room = 8 + _TRACK * (channel.width + min(sum(gap[b] != shift for gap in strays), 24))
             needs = [sense * gap[a] + _TRACK * (len(facing) > 2) for gap in facing]
             needs += clearance(*shores, shift)
@@ -253,7 +254,7 @@ def moves(block: Canvas, cluster: Drawn, sides: list[int]) -> Iterator[Move]:
             wired = [link for link in links if link not in labelled]
             if labelled and wired != likely and _is_thicket(wired, labelled):
                 continue
-            wiring = float(_KNOT * channel.knots + _CROSSING * channel.crossings)
+            wiring = float(_KNOT * channel.knots + CROSSING * channel.crossings)
             for link in wired:
                 cost = estimate(link.spot, link.out, link.other_spot + offset, -link.other_out)
                 # A wire that turns back nests with its fellows, and one that faces away goes round a symbol.

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 from kiwright.base.units import nm
+from kiwright.design.layout.banks import Bank
 from kiwright.design.layout.canvas import Canvas, Port
 from kiwright.design.layout.circuit import Net, Piece, Strand
 from kiwright.design.layout.grid import EAST, NORTH, SOUTH, VECTORS, coordinates, distance, is_level, run
 from kiwright.design.layout.looks import Look, put, small_looks
 from kiwright.design.layout.marks import settle
-from kiwright.design.layout.partition import Bank
 
 _BANK_ROW = 10
 _LONGEST_LEAD = 40
