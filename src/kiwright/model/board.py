@@ -158,6 +158,7 @@ class Board:
         return [Zone(child) for child in self.node.children("zone")]
 
     @property
+    @memoized
     def pours(self) -> list[Zone]:
         """The zones that KiCad fills, those of footprints included."""
         owners = [self.node, *(one for one in self.node.children("footprint") if one.may_hold(b"(polygon"))]

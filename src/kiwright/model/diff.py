@@ -147,19 +147,19 @@ def _items(design: Design, file: str) -> list[Node]:
 
 def unshared(old: list[Node], new: list[Node]) -> tuple[list[Node], list[Node]]:
     """Drops the lists that both sides have, so that only real changes are ever parsed."""
-    keys: list[Callable[[Node], object]] = [_identity, Node.to_bytes]
-    for key in keys:
-        old_keys, new_keys = [*map(key, old)], [*map(key, new)]
-        shared = Counter(old_keys) & Counter(new_keys)
-        old, new = _without(old, old_keys, shared.copy()), _without(new, new_keys, shared)
-    return old, new
+    before, after = ({_identity(held): held for held in nodes} for nodes in (old, new))
+    old = [held for key, held in before.items() if key not in after]
+    new = [held for key, held in after.items() if key not in before]
+    old_texts, new_texts = [*map(Node.to_bytes, old)], [*map(Node.to_bytes, new)]
+    shared = Counter(old_texts) & Counter(new_texts)
+    return _without(old, old_texts, shared.copy()), _without(new, new_texts, shared)
 
 
 def _identity(held: Node) -> object:
     return held.origin or held
 
 
-def _without(nodes: list[Node], keys: list[object], shared: "Counter[object]") -> list[Node]:
+def _without(nodes: list[Node], keys: list[bytes], shared: "Counter[bytes]") -> list[Node]:
     kept = []
     for held, key in zip(nodes, keys, strict=True):
         if shared.get(key):

@@ -23,7 +23,7 @@ from kiwright.design.copper.shapes import Shape
 from kiwright.design.pcb.outline import find_outline
 from kiwright.design.pcb.rough import copper_box
 from kiwright.geometry.curves import TOLERANCE
-from kiwright.geometry.plane import Point
+from kiwright.geometry.plane import ORIGIN, Point
 from kiwright.model.board import HEADER
 from kiwright.model.footprint import Footprint, Pad
 from kiwright.model.items import Item
@@ -145,13 +145,15 @@ class Space:
             to_copper, to_hole = self.needs(copper, obstacle, tidy, apart)
             for actual, needed in ((gap, to_copper), (gap + copper.ring, to_hole)):
                 if actual < needed - EPSILON:
-                    x, y = shapely.shortest_line(copper.shape.core, obstacle.shape.core).coords[0]
-                    hits.append(Hit(obstacle, actual, needed, Point(round(x), round(y))))
+                    hits.append(Hit(obstacle, actual, needed, ORIGIN))
                     break
-        if not hits and not self._is_inside(copper.shape):
+        if worst := min(hits, key=lambda one: (not one.is_short, one.gap - one.needed), default=None):
+            x, y = shapely.shortest_line(copper.shape.core, worst.obstacle.shape.core).coords[0]
+            return worst._replace(at=Point(round(x), round(y)))
+        if not self._is_inside(copper.shape):
             edge = Obstacle("edge", None, Subject("Graphic"), (), copper.shape)
             return Hit(edge, -math.inf, 0, Point(*map(round, shapely.get_coordinates(copper.shape.core)[0])))
-        return min(hits, key=lambda one: (not one.is_short, one.gap - one.needed), default=None)
+        return None
 
     def fits(self, *coppers: Copper) -> bool:
         return not any(self.hit(copper, tidy=True) for copper in coppers)
