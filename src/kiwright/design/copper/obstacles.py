@@ -103,9 +103,11 @@ def obstacles_of(board: Board, held: Node, layers: list[str]) -> list[Obstacle]:
     # A footprint's pads name their nets themselves, so its shapes last until it is edited.
     key = ("obstacles", *layers)
     if held.memo is None or key not in held.memo:
-        found = [
-            one for child in held.children() for one in _obstacles(board, child, layers, Footprint(held))
-        ]
+        # Mostly, its dozens of fields and shapes can be passed over together.
+        drawn = b"".join(one.to_bytes() for one in held.children() if one.head in _DRAWN)
+        is_plain = not any(layer in drawn for layer in LAYERS_THAT_MATTER)
+        children = held.children("pad", "zone") if is_plain else held.children()
+        found = [one for child in children for one in _obstacles(board, child, layers, Footprint(held))]
         held.memo = (held.memo or {}) | {key: found}
     obstacles: list[Obstacle] = held.memo[key]
     return obstacles

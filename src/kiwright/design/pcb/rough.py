@@ -23,7 +23,8 @@ _PAD = re.compile(rb"\(at%s[^()]*\)\s*\(size%s\)" % (_PAIR, _PAIR))
 _WIDENING = re.compile(
     rb"\((?:offset|rect_delta|drill|clearance|solder_mask_margin)(?:\s+oval)?%s(?:%s)?" % (_NUMBER, _NUMBER)
 )
-_CLEARANCE = re.compile(rb"\((?:clearance|solder_mask_margin)" + _NUMBER)
+# Apart, since a pattern that starts with plain text is found much sooner.
+_MARGINS = [re.compile(head + _NUMBER) for head in (rb"\(clearance", rb"\(solder_mask_margin")]
 # What is drawn on other layers is never in the way of copper.
 LAYERS_THAT_MATTER = (b".Cu", b".Mask", b"Edge.Cuts", b"Margin")
 # For rounding, and for chords that stand in for arcs.
@@ -68,8 +69,9 @@ def _pads_box(footprint: Node) -> Box | None:
         return None
     xs, ys, widths, heights = zip(*(map(float, one.groups()) for one in found), strict=True)
     reach = max(map(math.hypot, widths, heights)) / 2
-    reach += max(sum(abs(float(n or 0)) for pair in _WIDENING.findall(pad) for n in pair) for pad in pads)
-    reach += max([0, *map(float, _CLEARANCE.findall(text))])
+    widenings = {tuple(_WIDENING.findall(pad)) for pad in pads}
+    reach += max(sum(abs(float(n or 0)) for pair in pairs for n in pair) for pairs in widenings)
+    reach += max([0, *(float(one) for pattern in _MARGINS for one in pattern.findall(text))])
     return _placed(at, _box(min(xs), min(ys), max(xs), max(ys), reach).corners)
 
 
