@@ -50,6 +50,8 @@ MINUTES_IN_KICAD = {
     review_assembly project_next_action apply_plan verify_plan pcb_route preview_route
     kiwright?call?run_drc"""
 }
+# On the huge board these take a quarter of an hour together, so they are a job of their own, and the first.
+SLOWEST = ("rules_add_exclusion", "rules_remove_exclusion", "view_board_3d", "view_changes")
 REFILLS = ("pcb_add_zone", "pcb_edit_zone", "pcb_stitch_zones")
 # These need a circuit that can be simulated.
 SIMULATES = matcher(["sim_operating_point", "sim_transient", "sim_*_sweep", "sim_measure", "sim_plot"])
@@ -154,7 +156,9 @@ def sweep(sizes, wanted, processes):
     for size in filter(sizes.__contains__, JOBS):
         is_slow, names = matcher(MINUTES_IN_KICAD.get(size, "-").split()), [*filter(wanted, names_for(size))]
         cells[size] |= dict.fromkeys(filter(is_slow, names), "minutes_in_kicad")
-        names = [name for name in names if not is_slow(name)]
+        apart = [name for name in names if size == "huge" and name in SLOWEST]
+        jobs += [(size, apart)] * bool(apart)
+        names = [name for name in names if not is_slow(name) and name not in apart]
         # Neighbours share KiCad's results, so they stay together.
         share = max(-(-len(names) // JOBS[size]), 70)
         jobs += [(size, names[start : start + share]) for start in range(0, len(names), share)]

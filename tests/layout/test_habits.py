@@ -3,13 +3,13 @@
 from kiwright.sexpr import parse
 from support.client import step
 from support.plots import overlaps
-from support.redrawing import wired
+from support.redrawing import wired, wrong_nets
 
 
-def draw(lab, symbols, nets):
+def draw(lab, symbols, nets, *before):
     parts = [{"ref": ref, "symbol": symbol} for ref, symbol in symbols.items()]
     circuit = step("sch_build_circuit", parts=parts, nets=nets, no_connect=[*symbols])
-    lab.connect().call("apply_plan", steps=[step("project_create", name="p"), circuit], verify=False)
+    lab.connect().call("apply_plan", steps=[step("project_create", name="p"), *before, circuit], verify=False)
     project = lab.workspace / "p" / "p.kicad_pro"
     sheet = parse(project.with_suffix(".kicad_sch").read_bytes())
     places = {
@@ -58,3 +58,58 @@ def test_lines_to_the_far_side_of_a_chip_are_labelled(lab, judge):
     far = {f"D{n}": [f"U1.{2 + n}", f"U2.{18 - n}"] for n in range(8)}
     project, _ = draw(lab, symbols, facing | far)
     assert wired(judge, project, facing | far) in ([*facing], [*far])
+
+
+def test_like_stages_stand_in_a_column_in_the_order_of_their_pins(lab, judge):
+    symbols, nets = {"U1": "74xx:74HC595"}, {"GND": ["U1.8"]}
+    for n in (3, 1, 4, 2):
+        symbols |= {f"Q{n}": "Transistor_BJT:BC547", f"R{n}": "Device:R"}
+        nets |= {
+            f"ON{n}": [f"U1.{n}", f"R{n}.1"],
+            f"Net-(b{n})": [f"R{n}.2", f"Q{n}.B"],
+            f"LOAD{n}": [f"Q{n}.C"],
+        }
+        nets["GND"].append(f"Q{n}.E")
+    project, places = draw(lab, symbols, nets)
+    xs, ys, _ = zip(*(places[f"Q{n}"] for n in (1, 2, 3, 4)), strict=True)
+    assert len(set(xs)) == 1 and [*ys] == sorted(ys)
+    signals = {name: pins for name, pins in nets.items() if name.startswith("ON")}
+    assert (wired(judge, project, signals), overlaps(judge, project)) == ([*signals], [])
+
+
+def test_a_push_pull_stage_is_one_line_and_a_long_tailed_pair_is_level(lab, judge):
+    symbols = {f"Q{n}": "Transistor_BJT:BC547" for n in (2, 3, 4)} | {"Q1": "Transistor_BJT:BC557"}
+    symbols |= {f"R{n}": "Device:R" for n in (1, 2, 3)}
+    # No rail says which half is the upper one.
+    nets = {"TOP": ["Q2.C"], "BOTTOM": ["Q1.C"], "IN": ["Q1.B", "Q2.B"], "OUT": ["R1.2", "R2.1"]}
+    nets |= {"Net-(n)": ["Q2.E", "R1.1"], "Net-(p)": ["Q1.E", "R2.2"]}
+    nets |= {"+5V": ["Q3.C", "Q4.C"], "Net-(tail)": ["Q3.E", "Q4.E", "R3.1"], "GND": ["R3.2"]}
+    project, places = draw(lab, symbols, nets | {"A": ["Q3.B"], "B": ["Q4.B"]})
+    assert places["Q2"][1] < places["R1"][1] < places["R2"][1] < places["Q1"][1]
+    assert places["Q1"][0] == places["Q2"][0] and places["R1"][0] == places["R2"][0]
+    assert places["Q3"][1] == places["Q4"][1] < places["R3"][1] and overlaps(judge, project) == []
+
+
+def test_filters_on_neighbouring_pins_are_spread_out_and_keep_their_capacitors_upright(lab, judge):
+    symbols, nets = {"U1": "74xx:74HCT541"}, {"GND": ["U1.10"]}
+    for n in (2, 3, 4, 5):
+        symbols |= {f"R{n}": "Device:R", f"C{n}": "Device:C"}
+        nets |= {f"IN{n}": [f"R{n}.1"], f"Net-(f{n})": [f"R{n}.2", f"C{n}.1", f"U1.{n}"]}
+        nets["GND"].append(f"C{n}.2")
+    project, places = draw(lab, symbols, nets)
+    assert len({places[f"R{n}"][0] for n in (2, 3, 4, 5)}) == 1
+    assert {places[f"C{n}"][2] for n in (2, 3, 4, 5)} == {0}
+    filters = {name: pins for name, pins in nets.items() if name.startswith("Net-")}
+    assert (wired(judge, project, filters), overlaps(judge, project)) == ([*filters], [])
+
+
+def test_a_hidden_power_pin_is_tied_to_its_rail_by_a_symbol_of_its_own_name(lab, judge):
+    pins = [{"number": 1, "name": "A"}, {"number": 2, "name": "VCC", "type": "power_in"}]
+    nets = {"+5V": ["U1.2", "C1.1"], "GND": ["U1.1", "C1.2"]}
+    made = step("lib_create_symbol", symbol="own:Old", pins=pins)
+    hide = step("lib_edit_pins", symbol="own:Old", pins=[{"number": 2, "hidden": True}])
+    project, _ = draw(lab, {"U1": "own:Old", "C1": "Device:C"}, nets, made, hide)
+    assert wrong_nets(judge.nets(project), nets) == [] == overlaps(judge, project)
+    assert '"Value" "VCC"' in project.with_suffix(".kicad_sch").read_text()
+    lab.connect().call("sch_lay_out")
+    assert wrong_nets(judge.nets(project), nets) == []

@@ -77,7 +77,6 @@ def build_circuit(writer: SheetEditor, request: Request) -> tuple[Json, list[Nam
     for net, name in names.items():
         is_named = name.shown or name.text in marked
         guard.join(writer.sheet, keys[net] + [name.key(writer.sheet)] * is_named)
-    # After the guard, which looks through the sheet's labels for each net.
     write_connections(writer, layout)
     notes = present(
         joined=[name.text for name in names.values() if name.is_old and name.kind != "power"],

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from kiwright.design.layout.grid import NORTH, SOUTH, Shape
-from kiwright.design.rails import is_ground_name, is_supply_name
+from kiwright.design.rails import is_ground_name, is_supply_name, named_volts
 from kiwright.design.sch.extents import TEXT_SIZE
 from kiwright.design.sch.references import split_reference
 from kiwright.geometry.plane import Box, Point
@@ -51,7 +51,8 @@ class Net:
         to_ground = sum(is_ground_name(far.net.name) for piece in capacitors for far in piece.terminals)
         is_driven = any("output" in one.types for one in self.terminals)
         is_decoupled = len(capacitors) > 2 if has_power_pin else to_ground > 3 and not is_driven
-        if self.kind == "power" or (len(self.terminals) > 4 and (is_decoupled or is_supply_name(self.name))):
+        is_named = is_supply_name(self.name) or (to_ground > 2 and named_volts(self.name) is not None)
+        if self.kind == "power" or (len(self.terminals) > 4 and (is_decoupled or is_named)):
             return SOUTH if self.name.startswith(("-", "VEE", "V-")) else NORTH
         return 0
 

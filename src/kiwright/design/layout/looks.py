@@ -169,7 +169,9 @@ def small_looks(piece: Piece) -> list[Look]:
                 + (3 * is_series + 14 * piece.carries_power if stands else 16 * is_decoupling)
             )
             dressed = plain._replace(shape=plain.shape.plus(caption.shape), fields=caption.fields, cost=total)
-            looks.append(_with_ports(dressed._replace(is_slim=caption.is_slim)))
+            dressed = _with_ports(dressed._replace(is_slim=caption.is_slim))
+            # Text that is too long to lie along a wire.
+            looks += [dressed] * (not caption.is_slim or dressed.bare == plain.bare)
     piece.looks = sorted(looks, key=lambda look: look.cost)
     return piece.looks
 

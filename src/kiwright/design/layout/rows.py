@@ -141,7 +141,11 @@ def draw_bank(bank: Bank) -> Canvas:
                 strands[terminal.net].take(terminal)
             looks.append(_standing(piece, nets[0]))
         pitch = _pitch(looks)
-        ports = [port for at, look in enumerate(looks) for port in put(row, look, at * pitch * EAST)]
+        # Each hangs by its upper pin, wherever its symbol has its origin.
+        tops = [min((port.spot for port in look.ports), default=0) for look in looks]
+        ports = [
+            port for at, look in enumerate(looks) for port in put(row, look, at * pitch * EAST - tops[at])
+        ]
         for strand in strands.values():
             if own := [port for port in ports if port.terminal.strand is strand]:
                 comb(row, strand, own, 1)
