@@ -50,7 +50,9 @@ def draw_row(canvas: Canvas, row: dict[Port, Look]) -> list[Port]:
         places = {port: (row[port], offsets[port], wire) for port, wire in wires.items()}
         # One step further out, so that a label and a reference do not read as one.
         if len(wires) == len(row) and all(
-            _has_room(canvas, port, *place) and canvas.fits(place[0].shape, place[1] - port.out)
+            _has_room(canvas, port, *place)
+            and canvas.fits(place[0].shape, place[1] - port.out)
+            and not canvas.is_cramped(place[0].halo, place[1])
             for port, place in places.items()
         ):
             return _draw(canvas, places)
