@@ -1,3 +1,3 @@
 """An MCP server that lets an AI agent review, design and release KiCad boards safely."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
