@@ -113,3 +113,15 @@ def test_a_hidden_power_pin_is_tied_to_its_rail_by_a_symbol_of_its_own_name(lab,
     assert '"Value" "VCC"' in project.with_suffix(".kicad_sch").read_text()
     lab.connect().call("sch_lay_out")
     assert wrong_nets(judge.nets(project), nets) == []
+
+
+def test_a_part_whose_pin_is_off_the_grid_is_joined_by_a_label(lab, judge):
+    session = lab.connect()
+    copied = step("lib_copy_symbol", symbol="Device:R", to="own:Odd")
+    session.call("apply_plan", steps=[step("project_create", name="p"), copied], verify=False)
+    library = next(lab.workspace.rglob("own.kicad_sym"))
+    library.write_text(library.read_text().replace("(at 0 3.81 270)", "(at 0 3.5 270)"))
+    parts = [{"ref": "U1", "symbol": "74xx:74HC595"}, {"ref": "R1", "symbol": "own:Odd"}]
+    nets = {"A": ["U1.1", "R1.2"], "GND": ["U1.8", "R1.1"]}
+    session.call("sch_build_circuit", parts=parts, nets=nets)
+    assert wrong_nets(judge.nets(lab.workspace / "p" / "p.kicad_pro"), nets) == []

@@ -12,6 +12,8 @@ from kiwright.design.layout.joining import best_joining
 from kiwright.design.layout.marks import settle
 from kiwright.design.layout.moves import facing_away, weight
 
+_SHORT = 3
+
 
 def blocks(waiting: list[Family]) -> Iterator[Canvas]:
     """Each is as many families as tidy wires can join."""
@@ -44,9 +46,9 @@ def _grown(
     is_lone_branch = column == [family] and ports and family.is_optional(block.waiting)
     if is_lone_branch and (grown := add_branch(block, family, ports[0])):
         return grown, column, []
-    # Names join a column that cannot be wired, if it has any.
+    # A column that cannot be wired is joined by labels, unless it is short and its nets have no names.
     has_names = any(strand.net.named for one in column for strand in one.strands & block.waiting)
-    for joining in [column] if has_names or column == [family] else [column, [family]]:
+    for joining in [column, [family]] if 1 < len(column) <= _SHORT and not has_names else [column]:
         if found := best_joining(block, joining):
             return found[0], joining, found[1].left_over
     return None

@@ -11,7 +11,7 @@ from kiwright.design.layout.looks import Look
 from kiwright.design.layout.moves import facing_away
 from kiwright.geometry.plane import Box
 
-# A chip with no more pins than this has room for all its parts.
+# A chip with no more pins than this, or a connector with half as many, has room for all its parts.
 _ROOMY = 8
 # In steps, for each of their parts, between the pins of like branches that belong together.
 _NEAR = 6
@@ -48,10 +48,8 @@ def draw_family(family: Family, look: Look) -> Drawn:
 
 def _branches(family: Family, look: Look) -> list[_Branch]:
     """Those that could stand further out."""
-    found, free = (
-        [],
-        dict.fromkeys(family.members if family.head.tips > _ROOMY / (1 + family.head.is_connector) else ()),
-    )
+    is_crowded = family.head.tips > (_ROOMY // 2 if family.head.is_connector else _ROOMY)
+    found, free = [], dict.fromkeys(family.members if is_crowded else ())
     while free:
         pieces = [next(iter(free))]
         for piece in pieces:
@@ -79,10 +77,8 @@ def add_branch(block: Canvas, family: Family, port: Port) -> Canvas | None:
 
 def draw_branch(family: Family, ports: list[Port]) -> Drawn:
     """As it would stand at these ports if they were alone, with wires that end where they are."""
-    starts, out, y = [], ports[0].out, -_RUNG
-    for port in sorted(ports, key=lambda port: port.spot):
-        y += _RUNG
-        starts.append(port._replace(spot=spot_at(0, y)))
+    ordered, out, y = sorted(ports, key=lambda port: port.spot), ports[0].out, _RUNG * (len(ports) - 1)
+    starts = [port._replace(spot=spot_at(0, _RUNG * index)) for index, port in enumerate(ordered)]
     cluster, wall = Cluster(family.pieces, {}), Strand(ports[0].terminal.net)
     canvas = cluster.canvas
     behind = Box(-4, -_WALL, 0, y + _WALL) if out == EAST else Box(0, -_WALL, 4, y + _WALL)

@@ -14,6 +14,7 @@ from kiwright.design.layout.paths import BEND
 
 # In steps, between two wires side by side.
 PITCH = 2
+# What crossing a wire that was there before costs.
 _CROSSING = 5
 _FAR = 1 << 20
 
@@ -45,7 +46,7 @@ def plan_channel(wires: Sequence[Span]) -> Channel:
     # Of wires that jog the same way, the one on that side turns first.
     waiting = sorted(
         (strand for strand, (near, far) in rows.items() if near != far),
-        key=lambda one: (rows[one][0] < rows[one][1], rows[one][0] * (rows[one][0] - rows[one][1] > 0 or -1)),
+        key=lambda one: (1, -rows[one][0]) if rows[one][0] < rows[one][1] else (0, rows[one][0]),
     )
     tracks, knots = {strand: 0 for strand in rows if strand not in waiting}, 0
     spans: list[tuple[int, int, int]] = []
@@ -114,7 +115,7 @@ def clearance(near: Shore, far: Shore, shift: int) -> list[int]:
 
 
 def draw_channel(canvas: Canvas, wires: Sequence[Span], channel: Channel, out: int) -> dict[Strand, int]:
-    """Where there is room for most of them. Returns what each wire that was drawn costs."""
+    """If there is room for all that jog. Returns what each wire that was drawn costs."""
     if len(channel.tracks) < 2:
         return {}
     choices = {

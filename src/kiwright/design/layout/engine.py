@@ -9,7 +9,7 @@ from kiwright.design.layout.families import Family, pattern
 from kiwright.design.layout.flags import choose_bearer, put_flag
 from kiwright.design.layout.grid import NORTH, spot_at
 from kiwright.design.layout.looks import plain_look, put
-from kiwright.design.layout.page import arrange, gathered, put_beside
+from kiwright.design.layout.page import arrange, gathered, in_ranks, put_beside
 from kiwright.design.layout.partition import partition
 from kiwright.design.layout.rows import draw_bank
 from kiwright.geometry.plane import Box
@@ -98,7 +98,12 @@ def _grouped(drawn: list[Canvas]) -> list[Canvas]:
         for start in range(0, len(some), _IN_A_GROUP)
     )
     return [
-        gathered(row, _GROUP_WIDTH * (_stage(row[0]) >= _UNUSED)) if len(row) > 1 else row[0] for row in rows
+        row[0]
+        if len(row) == 1
+        else gathered(row, _GROUP_WIDTH)
+        if _stage(row[0]) >= _UNUSED
+        else in_ranks(row)
+        for row in rows
     ]
 
 

@@ -60,6 +60,9 @@ def _drawings(block: Canvas, column: list[Family]) -> Iterator[tuple[Callable[[]
             draw_family(one, looks[one][index % len(looks[one])]) if one in looks else draw_branch(one, ports)
             for one, ports in feeds.items()
         ]
+        if not all(one.canvas.pieces for one in drawn):
+            # No wire reaches a pin that is off the grid.
+            return None
         return stacked(block, drawn, feeds[column[0]][0].out) if len(drawn) > 1 else drawn[0]
 
     first = next(iter(looks), column[0])

@@ -17,6 +17,8 @@ from kiwright.geometry.plane import Box, Point
 _PITCH = 4
 _BESIDE_HUB, _BETWEEN_BLOCKS, _FROM_FRAME = 8, 16, 8
 _NARROWEST, _WIDER = 420, 60
+# How much wider than tall a group of blocks should be.
+_BROAD = 2.5
 _TALL, _BAND = 200, 32
 _SIZES = ("A4", "A3", "A2", "A1", "A0")
 # KiCad's largest page is 120 inches.
@@ -75,13 +77,24 @@ def gathered(blocks: list[Canvas], width: int = 0) -> Canvas:
     """Several blocks as one, in rows."""
     boxes = [block.bounds for block in blocks]
     area = sum((box.width + _BETWEEN_BLOCKS) * (box.height + _BETWEEN_BLOCKS) for box in boxes)
-    width = max(width or round((2.5 * area) ** 0.5), *(box.width + 2 * _PITCH for box in boxes))
+    width = max(width or round((_BROAD * area) ** 0.5), *(box.width + 2 * _PITCH for box in boxes))
     space = Space(Box(0, 0, width, sum(box.height + 2 * _BETWEEN_BLOCKS for box in boxes)), [], _BESIDE_HUB)
     whole = Canvas()
     for block, box in zip(blocks, boxes, strict=True):
         xs, ys = space.offsets(box)
         whole.absorb(block, move := spot_at(int(xs[0]), int(ys[0])))
         space.take(moved(box, move))
+    return whole
+
+
+def in_ranks(blocks: list[Canvas]) -> Canvas:
+    """Copies of a circuit as one block, evenly spaced in rows and columns."""
+    cell, whole = union([block.bounds for block in blocks]), Canvas()
+    across, down = (-(-(size + _BESIDE_HUB) // _PITCH) * _PITCH for size in (cell.width, cell.height))
+    rows = -(-len(blocks) // max(round((_BROAD * len(blocks) * down / across) ** 0.5), 1))
+    for index, block in enumerate(blocks):
+        row, column = divmod(index, -(-len(blocks) // rows))
+        whole.absorb(block, spot_at(column * across, row * down))
     return whole
 
 

@@ -85,12 +85,14 @@ def _keep_to_one_side(net: Net) -> None:
 
 
 def far_ends(start: Terminal, outwards: bool = True) -> list[Terminal]:
-    """The first pins of hubs that a signal reaches through parts in series, or through its own part."""
+    """The first pins of hubs or stages that a signal reaches through parts in series, or its own part."""
     reached, found = {start.piece}, []
     front = [start] if outwards else [one for one in start.piece.terminals if one is not start]
     for terminal in front:
         others = [] if terminal.net.pole else terminal.strand.terminals
-        hubs = [one for one in others if one.piece.is_hub and one.piece is not start.piece]
+        hubs = [
+            one for one in others if (one.piece.is_hub or one.piece.is_stage) and one.piece is not start.piece
+        ]
         found += hubs
         for other in () if hubs else others:
             if other.piece.tips == 2 and other.piece not in reached:
