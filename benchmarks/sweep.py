@@ -40,7 +40,16 @@ DESIGNS |= {"large": "video", "huge": "vme-wren"}
 # Each size is dealt into this many jobs, so that the processes end together.
 JOBS = {"huge": 4, "tenfold": 2, "large": 1, "typical": 2, "small": 4}
 BOARD_TOOLS = matcher(
-    ["pcb_*", "rules_*", "summarize_board", "view_board", "preview_placement", "preview_route", "*specctra*"]
+    [
+        "pcb_*",
+        "rules_*",
+        "summarize_board",
+        "view_board*",
+        "view_changes",
+        "preview_placement",
+        "preview_route",
+        "*specctra*",
+    ]
 )
 # These make KiCad fill or check the whole board, or build it in 3D.
 MINUTES_IN_KICAD = {
