@@ -202,8 +202,9 @@ def _small_captions(look: Look) -> Iterator[Caption]:
         above = _cleared(look, (FieldPlace(first, Point(x, body.top - _HALF_LINE)),), NORTH)
         below = _cleared(look, (FieldPlace(second, Point(x, body.bottom + _HALF_LINE)),), SOUTH)
         yield _caption(piece, above + below, 0.25)
-        if piece.tips == 2:
-            # Along its own wire, for a row of pins that leaves no room above or below.
+        is_shorted = len(piece.terminals) == 2 and piece.terminals[0].net is piece.terminals[1].net
+        if piece.tips == 2 and not is_shorted:
+            # Along its own wire, for a row of pins that leaves no room above or below, nor for a loop.
             reach = union([Box(*(edge * CELL for edge in box)) for box in look.shape.boxes])
             left, right = (reach if piece.shows_numbers else edges.grown(CELL // 2))[::2]
             line = y - nm(1.143)
