@@ -10,12 +10,10 @@ from numpy.typing import NDArray
 from kiwright.design.layout.canvas import Canvas
 from kiwright.design.layout.circuit import Strand
 from kiwright.design.layout.grid import NORTH, SOUTH, coordinates, distance, is_level, run
-from kiwright.design.layout.paths import BEND
+from kiwright.design.layout.paths import BEND, OVER_A_WIRE
 
 # In steps, between two wires side by side.
 PITCH = 2
-# What crossing a wire that was there before costs.
-_CROSSING = 5
 _FAR = 1 << 20
 
 
@@ -145,7 +143,7 @@ def draw_channel(canvas: Canvas, wires: Sequence[Span], channel: Channel, out: i
             # The plan keeps them apart, unless two of them start or end in one row.
             if all(_is_open(canvas, wire, spot, is_level(spot - last)) for last, spot in pairwise(path)):
                 canvas.add_wire(wire.strand, path)
-                costs[wire.strand] = len(path) + 2 * BEND * bool(wire.rise) + _CROSSING * crossed
+                costs[wire.strand] = len(path) + 2 * BEND * bool(wire.rise) + OVER_A_WIRE * crossed
     return costs
 
 

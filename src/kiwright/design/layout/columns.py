@@ -33,12 +33,16 @@ def column_of(block: Canvas, family: Family, candidates: list[Family]) -> list[F
     They are fed from the same side of the same piece, and are its like or else on pins next to a branch's.
     """
     own = feeding_ports(block, family)
-    rows = {
-        one: [coordinates(port.spot)[1] for port in ports]
+    feeds = {
+        one: ports
         for one in candidates
         if own and not (one.head.is_crystal or one.head.is_control or one.head.tips > _MOST_PINS)
         if (ports := feeding_ports(block, one))
         and (ports[0].terminal.piece, ports[0].out) == (own[0].terminal.piece, own[0].out)
+    }
+    rows = {one: [coordinates(port.spot)[1] for port in ports] for one, ports in feeds.items()}
+    nameless = {
+        one for one in feeds if one.is_branch and not all(port.terminal.net.named for port in feeds[one])
     }
 
     def belong_together(one: Family, other: Family) -> bool:
@@ -46,12 +50,7 @@ def column_of(block: Canvas, family: Family, candidates: list[Family]) -> list[F
             return _kind(one.head) == _kind(other.head)
         is_near = min(abs(a - b) for a in rows[one] for b in rows[other]) <= _APART
         # Unlike parts make way for a branch only if that has no name to be joined by.
-        is_bound = any(
-            not port.terminal.net.named
-            for each in (one, other)
-            if each.is_branch
-            for port in feeding_ports(block, each)
-        )
+        is_bound = one in nameless or other in nameless
         is_plain = not (one.head.is_connector or other.head.is_connector)
         return is_near and is_plain and (is_bound or one.pattern == other.pattern)
 

@@ -9,7 +9,7 @@ from kiwright.base.units import mm
 from kiwright.design.layout.circuit import Mark, MarkKind, Net, Piece, Placed, Terminal, Text
 from kiwright.design.layout.engine import Layout, Section, lay_out
 from kiwright.design.sch.extents import TextStyle, page_box
-from kiwright.design.sch.sheet_writer import POWER_FLAG, SheetWriter, place_field, power_boxes
+from kiwright.design.sch.sheet_writer import FLAG_TEXT, POWER_FLAG, SheetWriter, place_field, power_boxes
 from kiwright.design.sch.space import Space
 from kiwright.design.sch.wiring import is_bus_name, sheet_map, unit_letter
 from kiwright.geometry.plane import ORIGIN, Box, Point
@@ -19,7 +19,6 @@ from kiwright.model.schematic import Symbol
 from kiwright.model.symbol_definition import Definition, SymbolPin
 from kiwright.sexpr import Node
 
-_FLAG_TEXT = "PWR_FLAG"
 _P_TYPE = re.compile(r"PNP|P[- ]?(MOS|CHANNEL|JFET)", re.IGNORECASE)
 
 
@@ -55,7 +54,7 @@ def symbol_piece(
 def flag_piece(writer: SheetWriter, net: Net, alias: str = "") -> Piece:
     """With an alias it is that rail's power symbol, which ties the two together."""
     definition = writer.power_definition(alias) if alias else writer.definition(POWER_FLAG)
-    fields = definition.fields | {"Value": alias or _FLAG_TEXT}
+    fields = definition.fields | {"Value": alias or FLAG_TEXT}
     piece = symbol_piece(definition, "#FLG", 1, fields, definition.node)
     # Its pin has no length, and points into the flag.
     piece.pins = [
@@ -113,7 +112,7 @@ def place_fields(symbol: Symbol, placed: Placed) -> None:
 
 def write_flag(writer: SheetWriter, placed: Placed) -> None:
     text = placed.piece.value
-    definition = writer.definition(POWER_FLAG) if text == _FLAG_TEXT else writer.power_definition(text)
+    definition = writer.definition(POWER_FLAG) if text == FLAG_TEXT else writer.power_definition(text)
     symbol = writer.add_symbol(definition, placed.placement, fields={"Value": text})
     place_fields(symbol, placed)
     if not placed.fields:

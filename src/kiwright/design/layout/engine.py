@@ -97,14 +97,11 @@ def _grouped(drawn: list[Canvas]) -> list[Canvas]:
         for some in groups.values()
         for start in range(0, len(some), _IN_A_GROUP)
     )
-    return [
-        row[0]
-        if len(row) == 1
-        else gathered(row, _GROUP_WIDTH)
-        if _stage(row[0]) >= _UNUSED
-        else in_ranks(row)
-        for row in rows
-    ]
+    return [_as_one(row) if len(row) > 1 else row[0] for row in rows]
+
+
+def _as_one(group: list[Canvas]) -> Canvas:
+    return gathered(group, _GROUP_WIDTH) if _stage(group[0]) >= _UNUSED else in_ranks(group)
 
 
 def _stage(block: Canvas) -> int:

@@ -13,7 +13,7 @@ def put_flag(blocks: list[Canvas], flag: Piece) -> bool:
     """At the end of a straight wire of its own, which can go with it. Returns whether it found a place."""
     (terminal,) = flag.terminals
     looks = [look for look in small_looks(flag) if look.ports and not is_level(look.ports[0].out)]
-    # Without its name, where there is no room for that.
+    # A flag may go without its name where there is no room for that. A tie, which is no source, may not.
     looks += [plain_look(flag)._replace(cost=_NAMELESS)] * (terminal.types == {"power_out"})
     homes = [(block, strand) for block in blocks for strand in block.ports if strand.net is terminal.net]
     best: tuple[float, Canvas, Strand, Look, list[int]] | None = None

@@ -9,7 +9,7 @@ from kiwright.design.layout.circuit import Strand
 from kiwright.design.layout.grid import ROW, SIDEWAYS, STEPS
 
 # In steps of wire. A jog of one step, or a bend right at a pin, is abrupt: it looks like a slip.
-BEND, ABRUPT = 4, 6
+BEND, ABRUPT, OVER_A_WIRE = 4, 6, 5
 # A bend at the very tip of a small part's pin.
 AT_THE_TIP = 9
 BESIDE_WIRE, BESIDE_SYMBOL = 1.5, 0.25
@@ -39,7 +39,7 @@ class Way(NamedTuple):
 class Limits(NamedTuple):
     cost: float
     bends: int
-    crossing: int = 5
+    crossing: int = OVER_A_WIRE
 
 
 def spread(canvas: Canvas, strand: Strand, origins: list[Way], limits: Limits) -> Iterator[Way]:

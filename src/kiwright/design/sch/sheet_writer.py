@@ -39,6 +39,7 @@ _ORDER = (
     *("sheet_instances", "symbol_instances"),
 )
 POWER_FLAG = "power:PWR_FLAG"
+FLAG_TEXT = "PWR_FLAG"
 
 
 def effects(size: int = TEXT_SIZE, *justify: str, bold: bool = False) -> Node:
@@ -255,7 +256,7 @@ class SheetWriter:
         return self._add_marker(self.power_definition(name), name, at, direction)
 
     def add_power_flag(self, at: Point, direction: Point | None = None) -> Symbol:
-        return self._add_marker(self.definition(POWER_FLAG), "PWR_FLAG", at, direction)
+        return self._add_marker(self.definition(POWER_FLAG), FLAG_TEXT, at, direction)
 
     def _add_marker(self, definition: Definition, name: str, at: Point, direction: Point | None) -> Symbol:
         placement = power_placement(definition, at, direction)
